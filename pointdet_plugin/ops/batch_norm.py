@@ -1,0 +1,52 @@
+"""Training-mode BatchNorm and ReLU in one step, for the CPU.
+
+PyTorch's CPU kernel adds channel-last rows one by one in float32. Over the million rows of a set
+abstraction, that puts errors in the third digit.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .cpu import batch_norm as cpu
+from .library import define_op
+
+
+def _two_rows(rows: Tensor, *_: Tensor) -> Tensor:
+    return rows.new_empty((2, rows.shape[1]))
+
+
+def _same_shape(rows: Tensor, *_: Tensor) -> Tensor:
+    return rows.new_empty(rows.shape)
+
+
+_GRADIENT = "Tensor rows, Tensor grad, Tensor affine"
+_moments = define_op("row_moments(Tensor rows) -> Tensor", cpu.moments, _two_rows)
+_forward = define_op("norm_relu(Tensor rows, Tensor affine) -> Tensor", cpu.forward, _same_shape)
+_sums = define_op(f"norm_relu_sums({_GRADIENT}) -> Tensor", cpu.gradient_sums, _two_rows)
+_backward = define_op(f"norm_relu_backward({_GRADIENT}, Tensor trend) -> Tensor", cpu.backward, _same_shape)
+
+
+class _BatchNormReLU(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, rows: Tensor, weight: Tensor, bias: Tensor, mean: Tensor, inverse_std: Tensor
+    ) -> Tensor:
+        affine = torch.stack([mean, weight * inverse_std, bias])
+        ctx.save_for_backward(rows, affine, inverse_std)
+        return _forward(rows, affine)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        rows, affine, inverse_std = ctx.saved_tensors
+        grad = grad.contiguous()
+        sums, products = _sums(rows, grad, affine)
+        trend = torch.stack([sums, products * inverse_std**2]) / rows.shape[0]
+        return _backward(rows, grad, affine, trend), products * inverse_std, sums, None, None
+
+
+def batch_norm_relu(rows: Tensor, weight: Tensor, bias: Tensor, eps: float) -> tuple[Tensor, Tensor, Tensor]:
+    """Normalise (N, C) float32 rows by their own statistics. Also give the mean and variance."""
+    mean, variance = _moments(rows.detach())
+    return _BatchNormReLU.apply(rows, weight, bias, mean, (variance + eps).rsqrt()), mean, variance

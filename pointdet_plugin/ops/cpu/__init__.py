@@ -1,0 +1,1 @@
+"""Numba kernels. They take and return NumPy arrays that the public ops have already checked."""

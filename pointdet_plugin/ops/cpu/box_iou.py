@@ -1,0 +1,60 @@
+"""Compiles the formulas of `overlap` for scalars, and loops them over pairs of boxes."""
+
+import inspect
+
+import numpy as np
+import torch
+from numba.extending import overload, register_jitable
+
+from .. import overlap
+from ..overlap import overlap_score, separated, shared_volume
+from .jit import inline, kernel
+from .threads import parallel_map, split, thread_count
+
+# As in PyTorch, NaN passes through.
+overload(torch.minimum)(lambda a, b: lambda a, b: np.minimum(a, b))
+overload(torch.maximum)(lambda a, b: lambda a, b: np.maximum(a, b))
+overload(torch.clamp)(
+    lambda x, low, high: lambda x, low, high: np.minimum(np.maximum(x, low), high)
+)
+for _, formula in inspect.getmembers(overlap, inspect.isfunction):
+    register_jitable(error_model="numpy")(formula)
+
+
+@inline
+def frame_at(frames: np.ndarray, i: int) -> tuple:
+    """A tuple stays in registers; a row of an array would be reference-counted."""
+    x, y, z, cos, sin = frames[i, 0], frames[i, 1], frames[i, 2], frames[i, 6], frames[i, 7]
+    return x, y, z, frames[i, 3], frames[i, 4], frames[i, 5], cos, sin
+
+
+@inline
+def score_pair(a: tuple, b: tuple, generalized: bool) -> float:
+    shared = 0.0 if separated(a, b) else shared_volume(a, b)
+    return float(overlap_score(a, b, shared, generalized))
+
+
+@kernel
+def _score_rows(
+    a: np.ndarray, b: np.ndarray, generalized: bool, start: int, stop: int, scores: np.ndarray
+) -> None:
+    columns = scores.shape[1]
+    rows_per_batch = len(a) * columns // len(b)
+    for row in range(start, stop):
+        frame, first = frame_at(a, row), row // rows_per_batch * columns
+        for column in range(columns):
+            scores[row, column] = score_pair(frame, frame_at(b, first + column), generalized)
+
+
+def box_overlap(a: np.ndarray, b: np.ndarray, generalized: bool) -> np.ndarray:
+    """Score (B, N, 8) frames against (B, M, 8) frames, giving (B, N, M)."""
+    batch, rows, columns = *a.shape[:2], b.shape[1]
+    scores = np.empty((batch * rows, columns), np.float64)
+    if scores.size:
+        work = 20 * scores.size
+        calls = [
+            (a.reshape(-1, 8), b.reshape(-1, 8), generalized, part.start, part.stop, scores)
+            for part in split(0, len(scores), thread_count(work))
+        ]
+        parallel_map(_score_rows, calls, work)
+    return scores.reshape(batch, rows, columns)

@@ -1,0 +1,23 @@
+"""How kernels are compiled."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+
+_SOURCES = sorted(Path(__file__).parent.parent.rglob("*.py"))
+_DIGEST = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile on first use and cache on disk. No fast-math: it would change which points tie."""
+    # Numba's cache watches only a kernel's own file, but kernels embed helpers from other files.
+    function.__qualname__ += f"_{_DIGEST:08x}"
+    return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+
+
+def inline(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper that is compiled into the kernels that call it."""
+    return numba.njit(function, forceinline=True, error_model="numpy")

@@ -1,0 +1,91 @@
+"""k nearest neighbours and ball query."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .checks import check_finite, check_scenes, scene_sizes
+from .cpu import neighbours as cpu
+from .library import define_op
+from .packing import Offsets, first_rows, pack
+
+
+def _on_host(
+    xyz: np.ndarray,
+    offsets: np.ndarray,
+    queries: np.ndarray,
+    query_offsets: np.ndarray,
+    k: int,
+    radius: float | None = None,
+) -> np.ndarray:
+    check_scenes(xyz, offsets, wanted=scene_sizes("query_offsets", query_offsets, len(queries)))
+    check_finite(queries=queries)
+    return cpu.search(xyz, offsets, queries, query_offsets, k, radius)
+
+
+def _meta(xyz: Tensor, _: Tensor, queries: Tensor, __: Tensor, k: int, *radius: float) -> Tensor:
+    return xyz.new_empty((queries.shape[0], k), dtype=torch.int64)
+
+
+_ARGUMENTS = "Tensor xyz, Tensor offsets, Tensor queries, Tensor query_offsets, SymInt k"
+_knn = define_op(f"knn({_ARGUMENTS}) -> Tensor", _on_host, _meta)
+_ball_query = define_op(f"ball_query({_ARGUMENTS}, float radius) -> Tensor", _on_host, _meta)
+
+
+def _search(
+    op: Callable[..., Tensor],
+    xyz: Tensor,
+    offsets: Offsets,
+    queries: Tensor,
+    query_offsets: Offsets,
+    k: int,
+    *radius: float,
+) -> Tensor:
+    if k < 1:
+        raise ValueError(f"k must be at least 1, not {k}")
+    if xyz.shape[:-2] != queries.shape[:-2]:
+        raise ValueError(
+            f"xyz {tuple(xyz.shape)} and queries {tuple(queries.shape)} must hold the same scenes"
+        )
+    if (offsets is None) != (query_offsets is None):
+        raise ValueError("a packed batch needs both offsets and query_offsets")
+    found = op(*pack("xyz", xyz, offsets), *pack("queries", queries, query_offsets), k, *radius)
+    if xyz.dim() == 2:
+        return found
+    return found.view(*queries.shape[:2], k).sub_(first_rows(xyz, dims=3))
+
+
+def knn(
+    xyz: Tensor,  # (B, N, 3), or (N, 3)
+    queries: Tensor,  # (B, M, 3), or (M, 3)
+    k: int,
+    offsets: Offsets = None,  # (B + 1,) scene boundaries of a packed batch
+    query_offsets: Offsets = None,
+) -> Tensor:  # (B, M, k), or (M, k) rows of xyz
+    """Each query's k nearest points, nearest first. With fewer than k, the last one repeats."""
+    return _search(_knn, xyz, offsets, queries, query_offsets, k)
+
+
+def ball_query(
+    xyz: Tensor,  # (B, N, 3), or (N, 3)
+    queries: Tensor,  # (B, M, 3), or (M, 3)
+    radius: float,
+    k: int,
+    offsets: Offsets = None,  # (B + 1,) scene boundaries of a packed batch
+    query_offsets: Offsets = None,
+) -> Tensor:  # (B, M, k), or (M, k) rows of xyz
+    """The first k points, in index order, strictly within `radius` of each query.
+
+    With fewer than k, the first one repeats. An empty ball gives the scene's first point.
+    """
+    if not radius > 0:
+        raise ValueError(f"radius must be positive, not {radius}")
+    return _search(_ball_query, xyz, offsets, queries, query_offsets, k, radius)
+
+
+def gather_points(values: Tensor, indices: Tensor) -> Tensor:
+    """Look up (B, ...) indices in (B, N, C) values, giving (B, ..., C)."""
+    rows = indices + first_rows(values, indices.dim())
+    return values.flatten(0, 1).index_select(0, rows.flatten()).unflatten(0, indices.shape)

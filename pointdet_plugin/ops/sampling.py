@@ -1,0 +1,48 @@
+"""Farthest point sampling."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .checks import check_scenes
+from .cpu import sampling as cpu
+from .library import define_op
+from .packing import Offsets, first_rows, pack
+
+
+def _on_host(xyz: np.ndarray, offsets: np.ndarray, counts: list[int]) -> np.ndarray:
+    check_scenes(xyz, offsets, wanted=np.array(counts))
+    return cpu.farthest_point_sample(xyz, offsets, counts)
+
+
+_sample = define_op(
+    "farthest_point_sample(Tensor xyz, Tensor offsets, SymInt[] counts) -> Tensor",
+    _on_host,
+    lambda xyz, offsets, counts: xyz.new_empty(sum(counts), dtype=torch.int64),
+)
+
+
+def farthest_point_sample(
+    xyz: Tensor,  # (B, N, 3), or (N, 3)
+    count: int | Sequence[int],  # a packed batch may give one for each scene
+    offsets: Offsets = None,  # (B + 1,) scene boundaries of a packed batch
+) -> Tensor:  # (B, count), or (total count,) rows of xyz
+    """Pick each scene's first point, then always the point farthest from those picked.
+
+    Once every distinct point is taken, the scene's first point repeats.
+    """
+    points, offsets = pack("xyz", xyz, offsets)
+    if isinstance(count, Sequence):
+        if xyz.dim() == 3:
+            raise ValueError("a dense batch takes one count; pack the scenes to give one for each")
+        counts = list(count)
+    else:
+        counts = [count] * (len(offsets) - 1)
+    if any(scene_count < 0 for scene_count in counts):
+        raise ValueError(f"count must not be negative, not {count}")
+    picks = _sample(points, offsets, counts)
+    if isinstance(count, Sequence) or xyz.dim() == 2:
+        return picks
+    return picks.view(xyz.shape[0], count) - first_rows(xyz, dims=2)

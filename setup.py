@@ -1,0 +1,11 @@
+from runpy import run_path
+
+from setuptools import find_packages, setup
+
+setup(
+    version=run_path("pointdet_plugin/version.py")["__version__"],
+    packages=[*find_packages(include=["pointdet_plugin*"]), "pointdet_plugin.configs"],
+    # The configs stay at the top of the repository, where OpenMMLab users look for them.
+    package_dir={"pointdet_plugin.configs": "configs"},
+    package_data={"pointdet_plugin": ["py.typed"], "pointdet_plugin.configs": ["**/*.py"]},
+)
