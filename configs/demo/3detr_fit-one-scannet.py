@@ -1,0 +1,27 @@
+# A reduced 3DETR learns the first training scan by heart: a check of the data and the model.
+_base_ = "../3detr/3detr_1xb8_scannet-3d.py"
+
+model = dict(
+    backbone=dict(
+        pre_encoder=dict(num_points=512, radius=0.4, num_neighbours=32, channels=(32, 64, 128)),
+        num_layers=1,
+        dropout=0.0,
+    ),
+    bbox_head=dict(
+        in_channels=128,
+        channels=128,
+        num_projection_layers=1,
+        queries=dict(num_queries=256),
+        decoder=dict(num_layers=2, dropout=0.0),
+        branch_dropout=0.0,
+    ),
+)
+
+train_pipeline = [*_base_.test_pipeline[:-1], dict(type="LoadAnnotations3D"), _base_.train_pipeline[-1]]
+train_dataloader = dict(batch_size=1, num_workers=0, dataset=dict(indices=[0] * 100, pipeline=train_pipeline))
+val_dataloader = dict(num_workers=0, dataset=dict(indices=[0], ann_file=_base_.train_dataloader.dataset.ann_file))
+test_dataloader = val_dataloader
+
+optim_wrapper = dict(optimizer=dict(lr=1e-3))
+_base_.param_scheduler[0].end = 1
+train_cfg = dict(max_epochs=20, val_interval=5)

@@ -1,0 +1,8 @@
+"""Transformers for indoor point clouds. Importing this registers them in `mmdet3d.registry`."""
+
+from . import compat  # isort: skip  (first: with mmcv-lite, mmdet3d cannot be imported without it)
+from . import datasets, engine, evaluation, models
+from .shipped_configs import config_path
+from .version import __version__
+
+__all__ = ["__version__", "compat", "config_path", "datasets", "engine", "evaluation", "models"]

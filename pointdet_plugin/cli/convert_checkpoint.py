@@ -1,0 +1,20 @@
+"""Convert a released 3DETR checkpoint for use with a config."""
+
+from argparse import ArgumentParser, Namespace
+
+from ..apis import convert_checkpoint
+from .options import add_config_arguments, load_config
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_config_arguments(parser)
+    parser.add_argument("official", help="the released .pth file")
+    parser.add_argument("out", help="the .pth file to write")
+
+
+def run(options: Namespace) -> None:
+    try:
+        convert_checkpoint(load_config(options), options.official, options.out)
+    except (OSError, ValueError) as error:
+        raise SystemExit(f"error: {error}") from error
+    print(f"Wrote {options.out}")

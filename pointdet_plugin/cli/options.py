@@ -1,0 +1,55 @@
+"""The arguments that subcommands share, and the config that they describe."""
+
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+
+from mmdet3d.registry import RUNNERS
+from mmengine.config import Config, DictAction
+from mmengine.runner import Runner
+
+from ..shipped_configs import config_path
+
+
+def _config_file(name: str) -> str:
+    try:
+        return config_path(name)
+    except FileNotFoundError as error:
+        raise ArgumentTypeError(str(error)) from error
+
+
+def add_config_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "config", type=_config_file, help="a config file, or a shipped config's name"
+    )
+    parser.add_argument(
+        "--cfg-options",
+        nargs="+",
+        action=DictAction,
+        default={},
+        metavar="KEY=VALUE",
+        help="override settings of the config, as in train_cfg.max_epochs=90",
+    )
+
+
+def add_runner_arguments(parser: ArgumentParser) -> None:
+    add_config_arguments(parser)
+    parser.add_argument("--work-dir", help="for logs and checkpoints (default: work_dirs/CONFIG)")
+    parser.add_argument("--launcher", choices=["none", "pytorch", "slurm", "mpi"], default="none")
+    parser.add_argument(
+        "--local_rank", "--local-rank", type=int, default=0, help="set by launchers"
+    )
+
+
+def load_config(options: Namespace) -> Config:
+    config = Config.fromfile(options.config)
+    config.merge_from_dict(options.cfg_options)
+    return config
+
+
+def build_runner(config: Config, options: Namespace) -> Runner:
+    os.environ.setdefault("LOCAL_RANK", str(options.local_rank))
+    config.launcher = options.launcher
+    default_work_dir = os.path.join("work_dirs", Path(options.config).stem)
+    config.work_dir = options.work_dir or config.get("work_dir") or default_work_dir
+    return RUNNERS.build(config) if "runner_type" in config else Runner.from_cfg(config)

@@ -1,0 +1,46 @@
+"""Train a model."""
+
+from argparse import ArgumentParser, Namespace
+
+from mmengine.device import get_device
+
+from .options import add_runner_arguments, build_runner, load_config
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_runner_arguments(parser)
+    parser.add_argument(
+        "--resume",
+        nargs="?",
+        const="auto",
+        metavar="CHECKPOINT",
+        help="continue from a checkpoint (default: the latest in the work directory)",
+    )
+    parser.add_argument("--amp", action="store_true", help="use mixed precision on a GPU")
+    parser.add_argument(
+        "--auto-scale-lr", action="store_true", help="scale the learning rate to the batch size"
+    )
+    parser.add_argument(
+        "--sync_bn",
+        choices=["none", "torch", "mmcv"],
+        default="none",
+        help="share BatchNorm statistics",
+    )
+
+
+def run(options: Namespace) -> None:
+    config = load_config(options)
+    if options.amp:
+        if get_device() == "cpu":
+            raise SystemExit("--amp needs a GPU, and none was found")
+        config.optim_wrapper.type = "AmpOptimWrapper"
+    if options.auto_scale_lr:
+        if "base_batch_size" not in config.get("auto_scale_lr", {}):
+            raise SystemExit("--auto-scale-lr needs auto_scale_lr.base_batch_size in the config")
+        config.auto_scale_lr.enable = True
+    if options.sync_bn != "none":
+        config.sync_bn = options.sync_bn
+    if options.resume:
+        config.resume = True
+        config.load_from = None if options.resume == "auto" else options.resume
+    build_runner(config, options).train()

@@ -1,0 +1,5 @@
+"""Runner hooks."""
+
+from .run_checks import RunChecksHook
+
+__all__ = ["RunChecksHook"]

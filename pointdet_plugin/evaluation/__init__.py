@@ -1,0 +1,5 @@
+"""Metrics."""
+
+from .indoor_metric import IndoorAPMetric
+
+__all__ = ["IndoorAPMetric"]

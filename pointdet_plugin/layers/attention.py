@@ -1,0 +1,51 @@
+"""Multi-head dot-product attention."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+class MultiHeadAttention(nn.Module):
+    def __init__(self, channels: int, num_heads: int, dropout: float = 0.0) -> None:
+        super().__init__()
+        if channels % num_heads:
+            raise ValueError(f"{channels} channels do not divide among num_heads={num_heads}")
+        self.num_heads = num_heads
+        self.dropout = dropout
+        self.query, self.key, self.value, self.out = (
+            nn.Linear(channels, channels) for _ in range(4)
+        )
+        for linear in (self.query, self.key, self.value, self.out):
+            # PyTorch draws the three input projections as one matrix, which narrows their range.
+            nn.init.xavier_uniform_(linear.weight, gain=1 if linear is self.out else math.sqrt(0.5))
+            nn.init.zeros_(linear.bias)
+
+    def forward(
+        self,
+        query: Tensor,  # (B, Q, C)
+        key: Tensor,  # (B, K, C)
+        value: Tensor,  # (B, K, C)
+        mask: Tensor | None = None,  # broadcasts to (B, heads, Q, K); True where a query may look
+    ) -> Tensor:
+        attended = functional.scaled_dot_product_attention(
+            self._split_heads(self.query(query)),
+            self._split_heads(self.key(key)),
+            self._split_heads(self.value(value)),
+            attn_mask=mask,
+            dropout_p=self.dropout if self.training else 0.0,
+        )
+        return self.out(attended.transpose(1, 2).flatten(2))
+
+    def _split_heads(self, features: Tensor) -> Tensor:
+        return features.unflatten(-1, (self.num_heads, -1)).transpose(1, 2)
+
+
+def radius_mask(xyz: Tensor, radius: float) -> Tensor:
+    """(B, 1, M, M), True for the pairs of (B, M, 3) points that are closer than `radius`."""
+    # Differences, not a matrix product: far from the origin that would cancel to noise.
+    squared = xyz.new_zeros(*xyz.shape[:2], xyz.shape[1])
+    for axis in xyz.detach().permute(2, 0, 1).contiguous():
+        squared += torch.sub(axis[:, :, None], axis[:, None, :]).square_()
+    return (squared < radius**2)[:, None]

@@ -1,0 +1,35 @@
+"""The pointwise multilayer perceptron."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from torch import Tensor, nn
+
+from .norm import norm_relu
+
+
+class MLP(nn.Module):
+    """Linear, BatchNorm, ReLU and dropout for each width after the first, on (..., C) features.
+
+    BatchNorm pools all leading dimensions. `out_channels` adds a last, bare linear layer.
+    """
+
+    def __init__(
+        self,
+        channels: Sequence[int],
+        out_channels: int | None = None,
+        norm: bool = True,
+        dropout: float = 0.0,
+    ) -> None:
+        super().__init__()
+        self.linears = nn.ModuleList(nn.Linear(*pair, bias=not norm) for pair in pairwise(channels))
+        self.norms = nn.ModuleList(
+            nn.BatchNorm1d(width) if norm else nn.Identity() for width in channels[1:]
+        )
+        self.dropout = nn.Dropout(dropout)
+        self.out = nn.Identity() if out_channels is None else nn.Linear(channels[-1], out_channels)
+
+    def forward(self, features: Tensor) -> Tensor:
+        for linear, norm in zip(self.linears, self.norms, strict=True):
+            features = self.dropout(norm_relu(norm, linear(features)))
+        return self.out(features)

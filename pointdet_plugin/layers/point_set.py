@@ -1,0 +1,40 @@
+"""The values that carry points between layers."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+MIN_EXTENT = 0.1  # metres, so that a flat scene divides by no zero
+
+
+class PointSet(NamedTuple):
+    xyz: Tensor  # (B, M, 3)
+    features: Tensor  # (B, M, C); C may be 0
+    indices: Tensor  # (B, M) into the network's input
+
+    @classmethod
+    def from_input(cls, points: Tensor) -> "PointSet":
+        """Split (B, N, 3 + F) points."""
+        indices = torch.arange(points.shape[1], device=points.device).expand(points.shape[:2])
+        return cls(points[..., :3].contiguous(), points[..., 3:], indices)
+
+
+class SceneBounds(NamedTuple):
+    """The axis-aligned box around each scene. Both fields broadcast against (..., B, M, 3)."""
+
+    low: Tensor  # (B, 1, 3)
+    extent: Tensor  # (B, 1, 3)
+
+    @classmethod
+    def around(cls, xyz: Tensor) -> "SceneBounds":
+        # Reducing along the last axis is several times faster on a CPU.
+        by_axis = xyz.transpose(1, 2).contiguous()
+        low, high = by_axis.amin(-1)[:, None], by_axis.amax(-1)[:, None]
+        return cls(low, (high - low).clamp(min=MIN_EXTENT))
+
+    def to_unit(self, xyz: Tensor) -> Tensor:
+        return (xyz - self.low) / self.extent
+
+    def from_unit(self, unit_xyz: Tensor) -> Tensor:
+        return unit_xyz * self.extent + self.low

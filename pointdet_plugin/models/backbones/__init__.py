@@ -1,0 +1,3 @@
+from .three_detr_encoder import ThreeDETREncoder
+
+__all__ = ["ThreeDETREncoder"]

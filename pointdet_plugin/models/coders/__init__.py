@@ -1,0 +1,3 @@
+from .three_detr_coder import ThreeDETRBoxCoder
+
+__all__ = ["ThreeDETRBoxCoder"]

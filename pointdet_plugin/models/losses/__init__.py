@@ -1,0 +1,19 @@
+from .criterion import SetCriterion
+from .terms import (
+    SetClassLoss,
+    SetGIoULoss,
+    SetL1Loss,
+    SetTargets,
+    SetYawBinLoss,
+    SetYawResidualLoss,
+)
+
+__all__ = [
+    "SetClassLoss",
+    "SetCriterion",
+    "SetGIoULoss",
+    "SetL1Loss",
+    "SetTargets",
+    "SetYawBinLoss",
+    "SetYawResidualLoss",
+]

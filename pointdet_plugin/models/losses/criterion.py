@@ -1,0 +1,86 @@
+"""The set loss: match queries to boxes, then score each decoder layer against its own matches."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+import torch
+from mmdet.utils import reduce_mean
+from mmdet3d.registry import MODELS, TASK_UTILS
+from mmdet3d.structures import Det3DDataSample
+from mmengine.structures import InstanceData
+from torch import Tensor, nn
+
+from ...ops import aligned_hull
+from ...structures import box_tensor
+from ..coders import ThreeDETRBoxCoder
+from ..predictions import BoxPredictions
+from .terms import SetTargets
+
+PLACEHOLDER_BOX = (0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 0.0)
+
+
+class SetCriterion(nn.Module):
+    """Gives `loss_<name>` for each entry of `losses` that is not None, as a list over the layers."""
+
+    def __init__(
+        self,
+        assigner: dict[str, Any],
+        losses: dict[str, dict[str, Any] | None],
+        bbox_coder: ThreeDETRBoxCoder,
+    ) -> None:
+        super().__init__()
+        self.assigner = TASK_UTILS.build(assigner)
+        self.terms = nn.ModuleDict(
+            {f"loss_{name}": MODELS.build(term) for name, term in losses.items() if term}
+        )
+        self.bbox_coder = bbox_coder
+
+    def forward(
+        self, predictions: BoxPredictions, samples: Sequence[Det3DDataSample]
+    ) -> dict[str, list[Tensor]]:
+        truths = [self._ground_truth(sample.gt_instances_3d) for sample in samples]
+        gt_inds = self._match(predictions, truths, samples)
+        targets = self._targets(predictions, truths, gt_inds)
+        return {name: list(term(predictions, targets)) for name, term in self.terms.items()}
+
+    def _ground_truth(self, instances: InstanceData) -> InstanceData:
+        boxes = box_tensor(instances.bboxes_3d).float()
+        boxes = boxes if self.bbox_coder.oriented else aligned_hull(boxes)
+        return InstanceData(bboxes_3d=boxes, labels=instances.labels_3d.long())
+
+    def _match(
+        self,
+        predictions: BoxPredictions,
+        truths: list[InstanceData],
+        samples: Sequence[Det3DDataSample],
+    ) -> Tensor:
+        logits, boxes = predictions.logits.detach(), predictions.boxes.detach()
+        candidates = [
+            InstanceData(scores=scores.flatten(0, 1), bboxes_3d=scene_boxes.flatten(0, 1))
+            for scores, scene_boxes in zip(logits.unbind(1), boxes.unbind(1), strict=True)
+        ]
+        metas = [
+            sample.metainfo | {"scene_extent": extent[0]}
+            for sample, extent in zip(samples, predictions.bounds.extent, strict=True)
+        ]
+        return self.assigner.assign_batch(candidates, truths, metas, num_layers=len(logits))
+
+    def _targets(
+        self, predictions: BoxPredictions, truths: list[InstanceData], gt_inds: Tensor
+    ) -> SetTargets:
+        # Row 0 is a placeholder for unmatched queries, so a batch with no boxes needs no branch.
+        placeholder = predictions.boxes.new_tensor([PLACEHOLDER_BOX])
+        all_boxes = torch.cat([placeholder, *(truth.bboxes_3d for truth in truths)])
+        all_labels = torch.cat([gt_inds.new_zeros(1), *(truth.labels for truth in truths)])
+        *boxes_before, box_count = accumulate(map(len, truths), initial=0)
+        matched = gt_inds > 0
+        rows = (gt_inds + gt_inds.new_tensor(boxes_before)[:, None]) * matched
+        boxes = all_boxes[rows]
+        return SetTargets(
+            matched=matched,
+            labels=all_labels[rows],
+            boxes=boxes,
+            codes=self.bbox_coder.encode(boxes, predictions.bounds),
+            box_count=reduce_mean(boxes.new_full((), box_count)).clamp(min=1),
+        )

@@ -1,0 +1,90 @@
+"""The terms of the set loss. Each takes predictions and targets, and gives (L,): one value a layer."""
+
+from typing import NamedTuple
+
+import torch
+from mmdet3d.registry import MODELS
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ...ops import box_giou_3d
+from ..predictions import BoxCodes, BoxPredictions
+
+
+class SetTargets(NamedTuple):
+    """What each query should have predicted. An unmatched query has a placeholder box and label."""
+
+    matched: Tensor  # (L, B, Q) bool
+    labels: Tensor  # (L, B, Q)
+    boxes: Tensor  # (L, B, Q, 7)
+    codes: BoxCodes
+    box_count: Tensor  # boxes in the batch, averaged over processes, and at least 1
+
+
+@MODELS.register_module()
+class SetClassLoss(nn.Module):
+    """Cross-entropy over all queries, as a mean in which "no object" counts for less."""
+
+    def __init__(self, no_object_weight: float, loss_weight: float = 1.0) -> None:
+        super().__init__()
+        self.no_object_weight = no_object_weight
+        self.loss_weight = loss_weight
+
+    def forward(self, predictions: BoxPredictions, targets: SetTargets) -> Tensor:
+        labels = torch.where(targets.matched, targets.labels, predictions.logits.shape[-1] - 1)
+        errors = -predictions.logits.log_softmax(-1).gather(-1, labels[..., None])[..., 0]
+        weights = torch.where(targets.matched, 1.0, self.no_object_weight)
+        total_weight = weights.sum((1, 2)).clamp(min=1e-12)
+        return self.loss_weight * (errors * weights).sum((1, 2)) / total_weight
+
+
+class MatchedLoss(nn.Module):
+    """An error summed over the matched queries and divided by the number of boxes."""
+
+    def __init__(self, loss_weight: float = 1.0) -> None:
+        super().__init__()
+        self.loss_weight = loss_weight
+
+    def errors(self, predictions: BoxPredictions, targets: SetTargets) -> Tensor:
+        """(L, B, Q) errors, for matched and unmatched queries alike."""
+        raise NotImplementedError
+
+    def forward(self, predictions: BoxPredictions, targets: SetTargets) -> Tensor:
+        errors = self.errors(predictions, targets) * targets.matched
+        return self.loss_weight * errors.sum((1, 2)) / targets.box_count
+
+
+@MODELS.register_module()
+class SetL1Loss(MatchedLoss):
+    """L1 distance in one of the box coder's terms, such as `center` or `size`."""
+
+    def __init__(self, code: str, loss_weight: float = 1.0) -> None:
+        super().__init__(loss_weight)
+        self.code = code
+
+    def errors(self, predictions: BoxPredictions, targets: SetTargets) -> Tensor:
+        return (predictions.codes[self.code] - targets.codes[self.code]).abs().sum(-1)
+
+
+@MODELS.register_module()
+class SetGIoULoss(MatchedLoss):
+    def errors(self, predictions: BoxPredictions, targets: SetTargets) -> Tensor:
+        return 1 - box_giou_3d(predictions.boxes, targets.boxes, paired=True)
+
+
+@MODELS.register_module()
+class SetYawBinLoss(MatchedLoss):
+    """Cross-entropy over the yaw bins."""
+
+    def errors(self, predictions: BoxPredictions, targets: SetTargets) -> Tensor:
+        return -(predictions.codes["yaw_bin"].log_softmax(-1) * targets.codes["yaw_bin"]).sum(-1)
+
+
+@MODELS.register_module()
+class SetYawResidualLoss(MatchedLoss):
+    """Huber loss on the residual of the true bin."""
+
+    def errors(self, predictions: BoxPredictions, targets: SetTargets) -> Tensor:
+        predicted, true = predictions.codes["yaw_residual"], targets.codes["yaw_residual"]
+        errors = functional.huber_loss(predicted, true, reduction="none")
+        return (errors * targets.codes["yaw_bin"]).sum(-1)

@@ -1,0 +1,21 @@
+"""Finds the configs that come with the package."""
+
+from os import PathLike
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel holds the configs inside the package; a checkout has them beside it.
+_ROOT = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+
+def config_path(name: str | PathLike[str]) -> str:
+    """The file of a config, given its path or a shipped name such as `3detr_1xb8_scannet-3d`."""
+    if Path(name).is_file():
+        return str(name)
+    shipped = sorted(_ROOT.glob("[!_]*/*.py"))
+    wanted = Path(name).as_posix().removesuffix(".py").removeprefix("configs/")
+    for path in shipped:
+        if wanted in (path.stem, f"{path.parent.name}/{path.stem}"):
+            return str(path)
+    names = "".join(f"\n  {path.stem}" for path in shipped)
+    raise FileNotFoundError(f"{name} is neither a config file nor one of the shipped names:{names}")

@@ -1,0 +1,31 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+from mmengine.registry import init_default_scope
+from mmengine.runner import set_random_seed
+
+import pointdet_plugin  # noqa: F401  (with mmcv-lite, mmdet3d imports only after the plugin)
+
+init_default_scope("mmdet3d")
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    set_random_seed(0)
+
+
+@pytest.fixture(params=["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"])
+def device(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """A folder with one ScanNet scan and one SUN RGB-D frame, which may not be redistributed."""
+    beside_checkout = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("POINTDET_REAL_DATA", beside_checkout))
+    if not folder.is_dir():
+        pytest.skip("no real scans: set POINTDET_REAL_DATA")
+    return folder
