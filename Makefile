@@ -32,4 +32,4 @@ format: $(READY)
 
 benchmark: $(READY)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[benchmark]'
-	$(BIN)/python benchmarks/search_ops.py
+	$(BIN)/python -m benchmarks

@@ -1,6 +1,7 @@
 """Builders that several test files share."""
 
 import json
+import sys
 from pathlib import Path
 
 import mmengine
@@ -12,11 +13,13 @@ from mmengine.config import Config
 from mmengine.structures import InstanceData
 
 from pointdet_plugin import config_path
+from pointdet_plugin.compat.mmcv_lite import LiteExtension
 from pointdet_plugin.datasets.layout import write_split
 from pointdet_plugin.datasets.rooms import CLASSES, generate_room
 from pointdet_plugin.structures import depth_boxes
 
 ROOT = Path(__file__).parents[1]
+MMCV_LITE = isinstance(sys.modules["mmcv._ext"], LiteExtension)
 
 
 def load_config(name, options=None):
@@ -58,7 +61,11 @@ def write_benchmark(folder, dataset, count=2, num_points=3000):
     write_split(info_file, scans, CLASSES)
     infos = mmengine.load(info_file)
     for entry in infos["data_list"] if dataset == "scannet" else []:
-        entry.update(pts_instance_mask_path="", pts_semantic_mask_path="", axis_align_matrix=np.eye(4).tolist())
+        entry.update(
+            pts_instance_mask_path="",
+            pts_semantic_mask_path="",
+            axis_align_matrix=np.eye(4).tolist(),
+        )
     mmengine.dump(infos, info_file)
     return folder
 

@@ -17,11 +17,19 @@ model = dict(
     ),
 )
 
-train_pipeline = [*_base_.test_pipeline[:-1], dict(type="LoadAnnotations3D"), _base_.train_pipeline[-1]]
-train_dataloader = dict(batch_size=1, num_workers=0, dataset=dict(indices=[0] * 100, pipeline=train_pipeline))
-val_dataloader = dict(num_workers=0, dataset=dict(indices=[0], ann_file=_base_.train_dataloader.dataset.ann_file))
+train_pipeline = [
+    *_base_.test_pipeline[:-1],
+    dict(type="LoadAnnotations3D"),
+    _base_.train_pipeline[-1],
+]
+train_dataloader = dict(
+    batch_size=1, num_workers=0, dataset=dict(indices=[0] * 100, pipeline=train_pipeline)
+)
+val_dataloader = dict(
+    num_workers=0, dataset=dict(indices=[0], ann_file=_base_.train_dataloader.dataset.ann_file)
+)
 test_dataloader = val_dataloader
 
 optim_wrapper = dict(optimizer=dict(lr=1e-3))
 _base_.param_scheduler[0].end = 1
-train_cfg = dict(max_epochs=20, val_interval=5)
+train_cfg = dict(max_epochs=10, val_interval=5)

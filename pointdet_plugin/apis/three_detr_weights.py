@@ -74,7 +74,7 @@ def convert_weights(official: Mapping[str, Tensor]) -> dict[str, Tensor]:
 
 
 def differing_settings(arguments: Mapping[str, Any], config: Config, dataset: str) -> list[str]:
-    """Where the official run's `arguments` disagree with the config. Few of these show in a shape."""
+    """Where the official run's `arguments` disagree with the config. Few show in a shape."""
     backbone, head = config.model.backbone, config.model.bbox_head
     ours = {
         "dataset_name": next((name for name, kind in DATASETS.items() if kind == dataset), dataset),

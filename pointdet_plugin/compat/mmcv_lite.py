@@ -18,8 +18,8 @@ NO_MMCV = (
 )
 NO_OP = (
     "mmcv's compiled op `{name}` is not in mmcv-lite, and pointdet_plugin does not supply it. "
-    "To install full mmcv, run `pip uninstall mmcv-lite`, then "
-    "`pip install --no-build-isolation 'setuptools<80' mmcv==2.1.0`, which needs a C++ compiler."
+    "To install full mmcv, run `pip uninstall mmcv-lite`, `pip install 'setuptools<80'` and "
+    "`pip install --no-build-isolation mmcv==2.1.0`. That needs a C++ compiler."
 )
 
 

@@ -67,7 +67,7 @@ def load_safely(path: str | PathLike[str]) -> Any:
         Unpickler=_ListedUnpickler,
         load=lambda file, **_: _ListedUnpickler(file).load(),
     )
-    return torch.load(path, map_location="cpu", pickle_module=listed)
+    return torch.load(path, map_location="cpu", pickle_module=listed, weights_only=False)
 
 
 def install() -> None:

@@ -14,7 +14,9 @@ def norm_relu(norm: nn.Module, features: Tensor) -> Tensor:
     rows = features.flatten(0, -2)
     if _trains_on_cpu(norm, rows):
         return _batch_norm_relu(norm, rows).view(features.shape)
-    return functional.relu(norm(rows), inplace=not isinstance(norm, nn.Identity)).view(features.shape)
+    return functional.relu(norm(rows), inplace=not isinstance(norm, nn.Identity)).view(
+        features.shape
+    )
 
 
 def _trains_on_cpu(norm: nn.Module, rows: Tensor) -> bool:

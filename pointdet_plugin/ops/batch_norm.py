@@ -25,7 +25,9 @@ _GRADIENT = "Tensor rows, Tensor grad, Tensor affine"
 _moments = define_op("row_moments(Tensor rows) -> Tensor", cpu.moments, _two_rows)
 _forward = define_op("norm_relu(Tensor rows, Tensor affine) -> Tensor", cpu.forward, _same_shape)
 _sums = define_op(f"norm_relu_sums({_GRADIENT}) -> Tensor", cpu.gradient_sums, _two_rows)
-_backward = define_op(f"norm_relu_backward({_GRADIENT}, Tensor trend) -> Tensor", cpu.backward, _same_shape)
+_backward = define_op(
+    f"norm_relu_backward({_GRADIENT}, Tensor trend) -> Tensor", cpu.backward, _same_shape
+)
 
 
 class _BatchNormReLU(torch.autograd.Function):
@@ -46,7 +48,9 @@ class _BatchNormReLU(torch.autograd.Function):
         return _backward(rows, grad, affine, trend), products * inverse_std, sums, None, None
 
 
-def batch_norm_relu(rows: Tensor, weight: Tensor, bias: Tensor, eps: float) -> tuple[Tensor, Tensor, Tensor]:
+def batch_norm_relu(
+    rows: Tensor, weight: Tensor, bias: Tensor, eps: float
+) -> tuple[Tensor, Tensor, Tensor]:
     """Normalise (N, C) float32 rows by their own statistics. Also give the mean and variance."""
     mean, variance = _moments(rows.detach())
     return _BatchNormReLU.apply(rows, weight, bias, mean, (variance + eps).rsqrt()), mean, variance

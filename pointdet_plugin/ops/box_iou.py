@@ -26,13 +26,12 @@ def _with_tensors(a: Tensor, b: Tensor, generalized: bool) -> Tensor:
 
 def _with_kernel(a: Tensor, b: Tensor, generalized: bool) -> Tensor:
     batch = torch.broadcast_shapes(a.shape[:-2], b.shape[:-2])
-    first, second = (
-        to_frames(boxes.double())
-        .expand(*batch, -1, 8)
-        .reshape(math.prod(batch), boxes.shape[-2], 8)
-        for boxes in (a, b)
-    )
-    scores = _box_overlap(first, second, generalized)
+
+    def frames(boxes: Tensor) -> Tensor:
+        expanded = to_frames(boxes.double()).expand(*batch, -1, 8)
+        return expanded.reshape(math.prod(batch), boxes.shape[-2], 8)
+
+    scores = _box_overlap(frames(a), frames(b), generalized)
     return scores.view(*batch, a.shape[-2], b.shape[-2]).to(a.dtype)
 
 

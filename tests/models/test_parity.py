@@ -47,7 +47,9 @@ def case(request, tmp_path):
     with np.load(Path(__file__).parents[1] / "reference" / f"{name}.npz") as arrays:
         expected = {key: torch.from_numpy(value) for key, value in arrays.items()}
     counts = expected["gt_counts"].tolist()
-    truths = zip(expected["gt_boxes"].split(counts), expected["gt_labels"].split(counts), strict=True)
+    truths = zip(
+        expected["gt_boxes"].split(counts), expected["gt_labels"].split(counts), strict=True
+    )
     inputs = {"points": list(expected["points"] / 256)}
     return model, inputs, [data_sample(*truth) for truth in truths], expected
 
@@ -69,14 +71,18 @@ def test_inference(case):
 
     differing = 0
     for scene, found in enumerate(head.predict(inputs["points"], feats, samples)):
-        distances = (box_tensor(found.bboxes_3d)[:, None] - predictions.boxes[-1, scene]).abs().amax(-1)
+        distances = (
+            (box_tensor(found.bboxes_3d)[:, None] - predictions.boxes[-1, scene]).abs().amax(-1)
+        )
         assert distances.amin(1).max() < 1e-4
         queries = distances.argmin(1)
         kept = torch.zeros_like(expected["kept"][scene]).index_fill(0, queries, True)
         differing += (kept != expected["kept"][scene]).sum()
         assert len(found) == kept.sum() * head.num_classes
         probabilities = expected["logits"][scene].softmax(-1)[queries]
-        scores = probabilities.gather(1, found.labels_3d[:, None])[:, 0] * (1 - probabilities[:, -1])
+        scores = probabilities.gather(1, found.labels_3d[:, None])[:, 0] * (
+            1 - probabilities[:, -1]
+        )
         assert_close(found.scores_3d, scores, atol=1e-3, rtol=0)
     assert differing <= 2
 
@@ -84,7 +90,9 @@ def test_inference(case):
 def test_training(case):
     model, inputs, samples, expected = case
     losses = model.train()(inputs, samples, mode="loss")
-    ours = {f"train_loss_{OFFICIAL_TERMS[name]}": torch.stack(term) for name, term in losses.items()}
+    ours = {
+        f"train_loss_{OFFICIAL_TERMS[name]}": torch.stack(term) for name, term in losses.items()
+    }
     official = {key: value for key, value in expected.items() if key.startswith("train_loss_")}
     assert_close(ours, official, atol=0, rtol=1e-3)
 

@@ -26,8 +26,9 @@ class ShiftPointColor(BaseTransform):
         self.scale = scale
 
     def transform(self, results: Sample) -> Sample:
-        color = _color(results)
-        results["points"].color = (color - color.new_tensor(self.mean)) / self.scale
+        points, color = results["points"], _color(results)
+        shifted = (color - color.new_tensor(self.mean)) / self.scale
+        points.tensor[:, points.attribute_dims["color"]] = shifted  # the setter warns of negatives
         return results
 
 

@@ -1,6 +1,6 @@
 """Matching costs with mmdet's interface. Each gives (Q, G), and lower is a better match.
 
-They read `bboxes_3d`, as a tensor in our convention or as MMDetection3D boxes, and `scores` as logits.
+`scores` are logits. `bboxes_3d` is a tensor in our convention, or MMDetection3D boxes.
 """
 
 from typing import Any

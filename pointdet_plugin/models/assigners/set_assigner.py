@@ -85,8 +85,9 @@ class SetAssigner3D(BaseAssigner):
         terms = zip(self.match_costs, self._terms(predicted, true, meta), strict=True)
         names = [type(cost).__name__ for cost, term in terms if not term.isfinite().all()]
         scene = (meta or {}).get("lidar_path", f"scene {position} of the batch")
+        culprit = " and ".join(names) or "its sum"
         return (
-            f"the matching cost of {scene} holds NaN or infinity, in {' and '.join(names) or 'its sum'}. "
+            f"the matching cost of {scene} holds NaN or infinity, in {culprit}. "
             "Either that scene's boxes are not finite, or training has diverged."
         )
 

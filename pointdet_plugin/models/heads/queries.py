@@ -28,7 +28,7 @@ class SampledQueries(nn.Module):
 
 @MODELS.register_module()
 class LearnedQueries(nn.Module):
-    """DETR's learned embeddings. Each also learns a place in the scene, for its box to start from."""
+    """DETR's learned embeddings. Each also learns a place for its box to start from."""
 
     def __init__(self, channels: int, num_queries: int) -> None:
         super().__init__()

@@ -21,7 +21,7 @@ PLACEHOLDER_BOX = (0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 0.0)
 
 
 class SetCriterion(nn.Module):
-    """Gives `loss_<name>` for each entry of `losses` that is not None, as a list over the layers."""
+    """Gives `loss_<name>` for each entry of `losses` that is not None, as a list by layer."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""The terms of the set loss. Each takes predictions and targets, and gives (L,): one value a layer."""
+"""The terms of the set loss. Each takes predictions and targets, and gives one value a layer."""
 
 from typing import NamedTuple
 

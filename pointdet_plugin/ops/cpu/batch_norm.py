@@ -11,7 +11,9 @@ from .threads import parallel_map, split, thread_count
 ZERO = np.float32(0)
 
 
-def _over_rows(function: Callable[..., Any], matrices: tuple[np.ndarray, ...], *vectors: np.ndarray) -> list:
+def _over_rows(
+    function: Callable[..., Any], matrices: tuple[np.ndarray, ...], *vectors: np.ndarray
+) -> list:
     work = matrices[0].size
     parts = split(0, len(matrices[0]), thread_count(work))
     calls = [(*(matrix[part] for matrix in matrices), *vectors) for part in parts]
@@ -30,7 +32,9 @@ def _sum_powers(rows: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _forward(rows: np.ndarray, out: np.ndarray, mean: np.ndarray, scale: np.ndarray, bias: np.ndarray) -> None:
+def _forward(
+    rows: np.ndarray, out: np.ndarray, mean: np.ndarray, scale: np.ndarray, bias: np.ndarray
+) -> None:
     for i in range(rows.shape[0]):
         for c in range(rows.shape[1]):
             value = (rows[i, c] - mean[c]) * scale[c] + bias[c]
@@ -71,7 +75,7 @@ def _backward(
 
 def moments(rows: np.ndarray) -> np.ndarray:
     """(2, C): the mean and the biased variance."""
-    mean, mean_square = sum(_over_rows(_sum_powers, (rows,))) / len(rows)
+    mean, mean_square = np.sum(_over_rows(_sum_powers, (rows,)), axis=0) / len(rows)
     return np.stack([mean, np.maximum(mean_square - mean**2, 0)]).astype(np.float32)
 
 
@@ -87,7 +91,9 @@ def gradient_sums(rows: np.ndarray, grad: np.ndarray, affine: np.ndarray) -> np.
     return np.sum(_over_rows(_sum_gradients, (rows, grad), *affine), axis=0).astype(np.float32)
 
 
-def backward(rows: np.ndarray, grad: np.ndarray, affine: np.ndarray, trend: np.ndarray) -> np.ndarray:
+def backward(
+    rows: np.ndarray, grad: np.ndarray, affine: np.ndarray, trend: np.ndarray
+) -> np.ndarray:
     """The gradient of `rows`. `trend` stacks the offset and slope that the statistics take out."""
     out = np.empty_like(rows)
     _over_rows(_backward, (rows, grad, out), *affine, *trend)

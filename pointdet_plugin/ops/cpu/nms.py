@@ -1,4 +1,4 @@
-"""Greedy NMS. Boxes are sorted along x, so that each kept one meets only those that can reach it."""
+"""Greedy NMS. Boxes are sorted along x, so each kept one meets only those that can reach it."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The spatial index behind the point ops: a binary tree of bounding boxes, with SIMD-wide leaves."""
+"""The spatial index of the point ops: a binary tree of bounding boxes, with SIMD-wide leaves."""
 
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ class Tree(NamedTuple):
     child: np.ndarray  # (nodes,) the first of two adjacent children, or ~leaf
     lowest: np.ndarray  # (nodes,) the lowest point index under each node
     xyz: np.ndarray  # (leaves, 3 * LEAF) float32: x, then y, then z, padded with the last point
-    index: np.ndarray  # (leaves, LEAF) point indices, padded alike
+    indices: np.ndarray  # (leaves, LEAF) point indices, padded alike
     size: np.ndarray  # (leaves,) points before the padding
 
 

@@ -1,0 +1,1 @@
+"""Times our code beside its peers. Run `python -m benchmarks --help`."""

@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+import torch
+from mmdet3d.structures import DepthPoints
+
+from pointdet_plugin.datasets.rooms import generate_room
+from pointdet_plugin.datasets.transforms import (
+    DropNonFinitePoints,
+    JitterPointColor,
+    LoadScan,
+    RandomCuboidCrop,
+    SeededPointSample,
+    ShiftPointColor,
+)
+from pointdet_plugin.structures import box_tensor, depth_boxes
+
+
+def room_sample(shift=0.0, box_count=None):
+    points, boxes, _ = map(torch.from_numpy, generate_room(0, 4000))
+    points[:, :3] += shift
+    boxes[:, :3] += shift
+    return {
+        "points": DepthPoints(points, points_dim=6, attribute_dims={"color": [3, 4, 5]}),
+        "pts_semantic_mask": np.arange(len(points)),
+        "gt_bboxes_3d": depth_boxes(boxes[:box_count]),
+        "gt_labels_3d": np.arange(len(boxes[:box_count])),
+    }
+
+
+def assert_masks_follow_points(result, whole):
+    assert torch.equal(result["points"].tensor, whole["points"].tensor[result["pts_semantic_mask"]])
+
+
+@pytest.mark.parametrize("shift", [0.0, -50.0])
+def test_cuboid_keeps_exactly_the_boxes_centred_in_the_crop(shift):
+    whole, dropped = room_sample(shift), 0
+    all_boxes = box_tensor(whole["gt_bboxes_3d"])
+    for _ in range(30):
+        result = RandomCuboidCrop(min_points=800)(room_sample(shift))
+        low, high = result["points"].coord.aminmax(dim=0)
+        centred = ((all_boxes[:, :3] >= low) & (all_boxes[:, :3] <= high)).all(1)
+        inside = ((whole["points"].coord >= low) & (whole["points"].coord <= high)).all(1)
+        assert 800 <= len(result["points"]) == inside.sum()
+        assert result["gt_labels_3d"].tolist() == centred.nonzero()[:, 0].tolist() != []
+        assert torch.equal(box_tensor(result["gt_bboxes_3d"]), all_boxes[centred])
+        assert_masks_follow_points(result, whole)
+        dropped += (~centred).sum()
+    assert dropped > 30
+
+
+def test_cuboid_crops_a_scene_without_boxes():
+    assert 800 <= len(RandomCuboidCrop(min_points=800)(room_sample(box_count=0))["points"]) < 4000
+
+
+@pytest.mark.parametrize("min_points", [4000, 4001])
+def test_cuboid_leaves_a_small_scene_whole(min_points):
+    assert len(RandomCuboidCrop(min_points, (0.5, 0.6))(room_sample())["points"]) == 4000
+
+
+@pytest.mark.parametrize("count", [1000, 9000])
+def test_seeded_sampling_repeats_and_wastes_no_point(count):
+    first, second = (SeededPointSample(count)(room_sample()) for _ in range(2))
+    assert torch.equal(first["points"].tensor, second["points"].tensor)
+    assert len(first["points"]) == count
+    assert len(set(first["pts_semantic_mask"])) == min(count, 4000)
+    assert_masks_follow_points(first, room_sample())
+
+
+def test_non_finite_points_are_dropped_with_their_labels():
+    sample = room_sample()
+    sample["points"].tensor[[3, 7], [0, 4]] = torch.tensor([torch.nan, torch.inf])
+    result = DropNonFinitePoints()(sample)
+    assert set(range(4000)) - set(result["pts_semantic_mask"]) == {3, 7}
+    assert_masks_follow_points(result, room_sample())
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "holds no points"),
+        (bytes(28), "is not whole rows of load_dim=6"),
+        (bytes(25), "is not whole rows of load_dim=6"),
+        (np.full(12, np.nan, np.float32).tobytes(), "holds no finite points"),
+    ],
+)
+def test_an_unusable_file_is_named(tmp_path, content, message):
+    (tmp_path / "hall.bin").write_bytes(content)
+    sample = {"lidar_points": {"lidar_path": str(tmp_path / "hall.bin")}}
+    with pytest.raises(ValueError, match=rf"hall\.bin {message}"):
+        DropNonFinitePoints()(LoadScan("DEPTH")(sample))
+
+
+def test_colour_is_shifted_and_scaled():
+    result = ShiftPointColor((100, 90, 80), 256)(room_sample())
+    expected = (room_sample()["points"].color - torch.tensor([100, 90, 80])) / 256
+    assert torch.equal(result["points"].color, expected)
+
+
+def test_jitter_stays_in_range_and_blackens_its_share():
+    sample = ShiftPointColor((0, 0, 0), 255)(room_sample())
+    before = sample["points"].tensor.clone()
+    points = JitterPointColor()(sample)["points"]
+    black = (points.color == 0).all(1)
+    assert black.float().mean().item() == pytest.approx(0.3, abs=0.03)
+    assert 0.01 < (points.color - before[:, 3:])[~black].abs().max() <= 0.275
+    assert torch.equal(points.coord, before[:, :3])
+    with pytest.raises(ValueError, match="from 0 to 1"):
+        JitterPointColor()(room_sample())

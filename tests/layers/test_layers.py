@@ -1,0 +1,73 @@
+import math
+
+import pytest
+import torch
+from torch import nn
+from torch.testing import assert_close
+
+from pointdet_plugin.layers import (
+    FourierEncoding,
+    MultiHeadAttention,
+    PointSet,
+    SceneBounds,
+    SetAbstraction,
+    SineEncoding,
+    radius_mask,
+)
+
+from ..ops import twins
+
+
+def test_attention_equals_torchs():
+    ours, torchs = MultiHeadAttention(16, 4), nn.MultiheadAttention(16, 4, batch_first=True)
+    torchs.in_proj_weight.data = torch.cat([ours.query.weight, ours.key.weight, ours.value.weight])
+    torchs.out_proj.load_state_dict(ours.out.state_dict())
+    query, key, value = torch.randn(2, 5, 16), torch.randn(2, 9, 16), torch.randn(2, 9, 16)
+    mask = torch.rand(5, 9) < 0.7
+    assert_close(ours(query, key, value, mask), torchs(query, key, value, attn_mask=~mask)[0])
+
+
+def test_attention_starts_with_torchs_spread():
+    ours, torchs = MultiHeadAttention(256, 4), nn.MultiheadAttention(256, 4)
+    assert ours.key.weight.std().item() == pytest.approx(
+        torchs.in_proj_weight.std().item(), rel=0.02
+    )
+
+
+def test_radius_mask_is_the_same_a_kilometre_away():
+    xyz = torch.randint(256, (1, 200, 3)) / 256
+    expected = twins.squared_distances(xyz[0], xyz[0]) < 0.16**2
+    assert torch.equal(radius_mask(xyz + 1000, 0.16)[0, 0], expected)
+
+
+def test_set_abstraction_pools_each_ball():
+    layer = SetAbstraction(2, (8, 6), num_points=20, radius=0.3, num_neighbours=10).eval()
+    points = torch.rand(2, 300, 5)
+    result = layer(PointSet.from_input(points))
+    for scene, cloud in enumerate(points):
+        picks = twins.farthest_point_sample(cloud[:, :3], 20)
+        balls = cloud[twins.ball_query(cloud[:, :3], cloud[picks, :3], 0.3, 10)]
+        balls[..., :3] = (balls[..., :3] - cloud[picks, None, :3]) / 0.3
+        assert torch.equal(result.indices[scene], picks)
+        assert_close(result.features[scene], layer.mlp(balls).amax(1))
+
+
+def test_sine_encoding_shares_channels_among_the_axes():
+    x, y, z = 0.1 * math.tau, 0.2 * math.tau, 0.7 * math.tau
+    expected = [wave(phase) for phase in (x, x / 100, y, z) for wave in (math.sin, math.cos)]
+    assert SineEncoding(8)(torch.tensor([0.1, 0.2, 0.7])).tolist() == pytest.approx(
+        expected, abs=1e-6
+    )
+
+
+def test_fourier_encoding_is_saved_and_ignores_autocast():
+    first, second, xyz = FourierEncoding(32), FourierEncoding(32), torch.rand(4, 3)
+    second.load_state_dict(first.state_dict())
+    with torch.autocast("cpu", torch.bfloat16):
+        under_autocast = second(xyz)
+    assert torch.equal(under_autocast, first(xyz))
+
+
+def test_bounds_of_a_flat_scene_divide_by_no_zero():
+    xyz = torch.tensor([[[1.0, 2, 5], [3, 6, 5]]])
+    assert SceneBounds.around(xyz).to_unit(xyz).tolist() == [[[0, 0, 0], [1, 1, 0]]]
