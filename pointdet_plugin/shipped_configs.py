@@ -3,13 +3,21 @@
 from os import PathLike
 from pathlib import Path
 
+import mmdet3d
+
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel holds the configs inside the package; a checkout has them beside it.
 _ROOT = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
 
 
 def config_path(name: str | PathLike[str]) -> str:
-    """The file of a config, given its path or a shipped name such as `3detr_1xb8_scannet-3d`."""
+    """The file of a config, given its path or a shipped name such as `3detr_1xb8_scannet-3d`.
+
+    MMDetection3D's own are named as in `_base_`: `mmdet3d::votenet/votenet_8xb8_scannet-3d.py`.
+    """
+    if str(name).startswith("mmdet3d::"):
+        stock = Path(mmdet3d.__file__).parent / ".mim" / "configs"
+        name = stock / str(name).removeprefix("mmdet3d::")
     if Path(name).is_file():
         return str(name)
     shipped = sorted(_ROOT.glob("[!_]*/*.py"))

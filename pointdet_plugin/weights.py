@@ -1,10 +1,18 @@
-"""Compares a checkpoint's weights with a model's."""
+"""Renames a checkpoint's weights, and compares them with a model's."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 
 from torch import Tensor
 
 NAMES_SHOWN = 4
+
+
+def rename(name: str, rules: Iterable[tuple[str, str]]) -> str:
+    """Apply regular-expression replacements in order, each to the result of the last."""
+    for pattern, replacement in rules:
+        name = re.sub(pattern, replacement, name)
+    return name
 
 
 def describe_mismatch(wanted: Mapping[str, Tensor], given: Mapping[str, Tensor]) -> str:

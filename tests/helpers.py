@@ -1,25 +1,25 @@
 """Builders that several test files share."""
 
 import json
-import sys
 from pathlib import Path
 
 import mmengine
 import numpy as np
 import torch
 from mmdet3d.registry import MODELS
-from mmdet3d.structures import Det3DDataSample
+from mmdet3d.structures import Det3DDataSample, PointData
+from mmdet3d.datasets import ScanNetDataset
 from mmengine.config import Config
 from mmengine.structures import InstanceData
 
 from pointdet_plugin import config_path
-from pointdet_plugin.compat.mmcv_lite import LiteExtension
+from pointdet_plugin.compat.mmcv_lite import is_lite
 from pointdet_plugin.datasets.layout import write_split
 from pointdet_plugin.datasets.rooms import CLASSES, generate_room
 from pointdet_plugin.structures import depth_boxes
 
 ROOT = Path(__file__).parents[1]
-MMCV_LITE = isinstance(sys.modules["mmcv._ext"], LiteExtension)
+MMCV_LITE = is_lite()
 
 
 def load_config(name, options=None):
@@ -42,36 +42,45 @@ def data_sample(boxes, labels, **metainfo):
     return sample
 
 
+def seg_sample(labels):
+    sample = Det3DDataSample()
+    sample.gt_pts_seg = PointData(pts_semantic_mask=torch.as_tensor(labels).long())
+    return sample
+
+
 def room_batch(count=2, num_points=2000, oriented=False):
     rooms = [generate_room(seed, num_points, oriented) for seed in range(count)]
     points = [torch.from_numpy(room.points[:, :3]) for room in rooms]
     return {"points": points}, [data_sample(room.boxes, room.labels) for room in rooms]
 
 
-def write_benchmark(folder, dataset, count=2, num_points=3000):
-    """Generated rooms in the files of ScanNet or SUN RGB-D. The last one has no boxes."""
+def write_benchmark(folder, dataset, count=2, num_points=3000, empty_last=True):
+    """Generated rooms in the files of ScanNet, SUN RGB-D or S3DIS, under every split's name."""
     scans = []
     for seed in range(count):
-        points, boxes, labels = generate_room(seed, num_points, oriented=dataset == "sunrgbd")
-        points[:, 3:] /= 255 if dataset == "sunrgbd" else 1
-        boxes = boxes if dataset == "sunrgbd" else boxes[:, :6]
-        kept = slice(0 if seed == count - 1 else None)
-        scans.append((f"scan{seed}", points, boxes[kept], labels[kept]))
-    info_file = folder / f"{dataset}_infos.pkl"
-    write_split(info_file, scans, CLASSES)
-    infos = mmengine.load(info_file)
-    for entry in infos["data_list"] if dataset == "scannet" else []:
-        entry.update(
-            pts_instance_mask_path="",
-            pts_semantic_mask_path="",
-            axis_align_matrix=np.eye(4).tolist(),
-        )
-    mmengine.dump(infos, info_file)
+        scan = generate_room(seed, num_points, oriented=dataset == "sunrgbd")
+        if dataset == "sunrgbd":
+            scan.points[:, 3:] /= 255
+        if dataset == "scannet":
+            ids = np.array([*ScanNetDataset.METAINFO["seg_valid_class_ids"][: len(CLASSES)], 2, 1])
+            scan = scan._replace(boxes=scan.boxes[:, :6], point_labels=ids[scan.point_labels])
+        if empty_last and seed == count - 1:
+            scan = scan._replace(boxes=scan.boxes[:0], labels=scan.labels[:0])
+        scans.append((f"scan{seed}", scan))
+    write_split(folder / f"{dataset}_infos.pkl", scans, CLASSES)
+    infos = mmengine.load(folder / f"{dataset}_infos.pkl")
+    for entry in infos["data_list"]:
+        entry["axis_align_matrix"] = np.eye(4).tolist()
+    splits = [f"_Area_{area}" for area in range(1, 7)] if dataset == "s3dis" else ["_train", "_val"]
+    for split in ["", *splits]:
+        mmengine.dump(infos, folder / f"{dataset}_infos{split}.pkl")
+    (folder / "seg_info").mkdir()
+    np.save(folder / "seg_info" / "train_resampled_scene_idxs.npy", np.arange(count))
     return folder
 
 
 def data_options(folder, dataset):
-    """Points every split of a benchmark config at one info file."""
+    """Points every split of a 3DETR config at one info file."""
     settings = {"data_root": str(folder), "ann_file": f"{dataset}_infos.pkl"}
     return {
         f"{split}_dataloader.dataset.{key}": value

@@ -15,10 +15,13 @@ from mmengine.registry import DefaultScope
 from ..compat.safe_loading import load_safely
 from ..files import written_whole
 from ..weights import describe_mismatch
-from .three_detr_weights import convert_weights, differing_settings
+from . import point_transformer_weights, three_detr_weights
+
+# By the type of the config's backbone.
+FAMILIES = {"ThreeDETREncoder": three_detr_weights, "PointTransformerV1": point_transformer_weights}
 
 
-def _read_official(path: Path) -> dict[str, Any]:
+def _read_official(path: Path, weights_key: str) -> dict[str, Any]:
     try:
         checkpoint = load_safely(path)
     except (
@@ -31,10 +34,10 @@ def _read_official(path: Path) -> dict[str, Any]:
         if refused := re.search(r"GLOBAL (\S+)", str(error)):
             raise ValueError(f"{path} was not loaded: it would run {refused[1]}") from error
         raise ValueError(f"{path} is damaged, or is not a PyTorch checkpoint") from error
-    weights = checkpoint.get("model") if isinstance(checkpoint, dict) else None
+    weights = checkpoint.get(weights_key) if isinstance(checkpoint, dict) else None
     if not isinstance(weights, dict) or not all(map(torch.is_tensor, weights.values())):
         raise ValueError(
-            f"{path} is not an official 3DETR checkpoint: it has no weights under 'model'"
+            f"{path} is not an official checkpoint of this model: no weights under {weights_key!r}"
         )
     return checkpoint
 
@@ -46,19 +49,19 @@ def convert_checkpoint(
     official, out = Path(official), Path(out)
     if out.exists() and out.samefile(official):
         raise ValueError(f"{out} is the official checkpoint itself; choose another name")
-    if config.model.backbone.type != "ThreeDETREncoder":
-        raise ValueError("the config must be one of 3DETR, with a ThreeDETREncoder backbone")
-    checkpoint = _read_official(official)
+    family = FAMILIES.get(config.model.backbone.type)
+    if family is None:
+        raise ValueError(f"the config's backbone must be {' or '.join(FAMILIES)}")
+    checkpoint = _read_official(official, family.WEIGHTS_KEY)
     with DefaultScope.overwrite_default_scope("mmdet3d"):
         model = MODELS.build(config.model)
 
     dataset = config.test_dataloader.dataset
     classes = DATASETS.get(dataset.type).METAINFO["classes"]
-    arguments = getattr(checkpoint.get("args"), "__dict__", {})
-    faults = differing_settings(arguments, config, dataset.type)
+    faults = family.differing_settings(checkpoint, config)
     if tuple((dataset.get("metainfo") or {}).get("classes", classes)) != classes:
         faults.append(f"  the checkpoint's classes are {classes}, but the config lists others")
-    weights = convert_weights(checkpoint["model"])
+    weights = family.convert_weights(checkpoint[family.WEIGHTS_KEY])
     if report := "\n".join(faults) or describe_mismatch(model.state_dict(), weights):
         raise ValueError(f"{official} does not fit the config:\n{report}")
 

@@ -8,9 +8,12 @@ import torch
 from mmengine.config import Config
 from torch import Tensor
 
+from ..weights import rename
+
+WEIGHTS_KEY = "model"
+
 DATASETS = {"scannet": "ScanNetDataset", "sunrgbd": "SUNRGBDDataset"}
 
-# Applied in order, each to the result of the last.
 RENAMES = (
     (r"^pre_encoder\.", "backbone.pre_encoder."),
     (r"^encoder\.interim_downsampling\.", "backbone.downsample."),
@@ -40,8 +43,7 @@ MLP_PERIODS = {r"bbox_head\.projection": 3, r"queries\.projection": 2, r"branch|
 
 
 def _rename(name: str) -> str:
-    for pattern, replacement in RENAMES:
-        name = re.sub(pattern, replacement, name)
+    name = rename(name, RENAMES)
     for owner, period in MLP_PERIODS.items():
         if match := re.search(rf"(?:{owner})\.(layers\.(\d+))\.", name):
             layer, is_norm = divmod(int(match[2]), period)
@@ -73,8 +75,10 @@ def convert_weights(official: Mapping[str, Tensor]) -> dict[str, Tensor]:
     )
 
 
-def differing_settings(arguments: Mapping[str, Any], config: Config, dataset: str) -> list[str]:
-    """Where the official run's `arguments` disagree with the config. Few show in a shape."""
+def differing_settings(checkpoint: Mapping[str, Any], config: Config) -> list[str]:
+    """Where the official run's arguments disagree with the config. Few show in a shape."""
+    arguments = getattr(checkpoint.get("args"), "__dict__", {})
+    dataset = config.test_dataloader.dataset.type
     backbone, head = config.model.backbone, config.model.bbox_head
     ours = {
         "dataset_name": next((name for name, kind in DATASETS.items() if kind == dataset), dataset),

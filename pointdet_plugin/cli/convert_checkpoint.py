@@ -1,4 +1,4 @@
-"""Convert a released 3DETR checkpoint for use with a config."""
+"""Convert an official 3DETR or Point Transformer checkpoint for use with a config."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -8,7 +8,7 @@ from .options import add_config_arguments, load_config
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_config_arguments(parser)
-    parser.add_argument("official", help="the released .pth file")
+    parser.add_argument("official", help="the official .pth file")
     parser.add_argument("out", help="the .pth file to write")
 
 

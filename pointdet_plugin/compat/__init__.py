@@ -1,10 +1,14 @@
 """Adapts the OpenMMLab stack, one fault a file. Nothing else in the package patches anything."""
 
-from . import mmcv_lite, safe_loading
+from importlib import import_module
 
-mmcv_lite.install()
-safe_loading.install()
-
-from . import class_subsets  # noqa: E402  (it imports mmdet3d, which needs mmcv's ops)
-
-class_subsets.install()
+# In this order, because with mmcv-lite the later ones can import mmdet3d only after the first.
+for _fault in (
+    "mmcv_lite",
+    "safe_loading",
+    "mmcv_point_ops",
+    "class_subsets",
+    "seg_scene_indices",
+    "seg_test_labels",
+):
+    import_module(f"{__name__}.{_fault}").install()

@@ -51,6 +51,10 @@ def _unit_prisms(rectangles: Tensor) -> Tensor:
     return torch.stack([x, y, torch.zeros_like(x), width, height, torch.ones_like(x), angle], -1)
 
 
+def is_lite() -> bool:
+    return isinstance(sys.modules["mmcv._ext"], LiteExtension)
+
+
 def install() -> None:
     if find_spec("mmcv") is None:
         raise ModuleNotFoundError(NO_MMCV, name="mmcv")

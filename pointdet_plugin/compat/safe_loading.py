@@ -41,6 +41,7 @@ class _ListedUnpickler(pickle.Unpickler):
 
     TENSOR_PARTS = (
         "_codecs.encode",
+        "collections.Counter",
         "collections.OrderedDict",
         "torch._utils._rebuild_parameter",
         "torch._utils._rebuild_tensor_v2",

@@ -1,6 +1,6 @@
-"""Pipeline transforms and generated rooms."""
+"""Datasets, generated rooms and pipeline transforms."""
 
-from . import transforms
-from .rooms import GeneratedRoomsDataset
+from . import rooms, transforms
+from .modelnet import ModelNetDataset
 
-__all__ = ["GeneratedRoomsDataset", "transforms"]
+__all__ = ["ModelNetDataset", "rooms", "transforms"]

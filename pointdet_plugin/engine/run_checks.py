@@ -10,19 +10,22 @@ from torch import nn
 
 from ..weights import describe_mismatch
 
+HEADS = ("bbox_head", "decode_head", "cls_head")
+
 
 def _model(runner: Runner) -> nn.Module:
     return runner.model.module if is_model_wrapper(runner.model) else runner.model
 
 
 def _check_classes(runner: Runner, dataset: Any) -> None:
-    predicted = getattr(getattr(_model(runner), "bbox_head", None), "num_classes", None)
-    labelled = len(dataset.metainfo["classes"])
-    if predicted not in (None, labelled):
-        raise ValueError(
-            f"the dataset has {labelled} classes but the model predicts {predicted}: "
-            f"set model.bbox_head.num_classes={labelled}"
-        )
+    for name in HEADS:
+        predicted = getattr(getattr(_model(runner), name, None), "num_classes", None)
+        labelled = len(dataset.metainfo["classes"])
+        if predicted not in (None, labelled):
+            raise ValueError(
+                f"the dataset has {labelled} classes but the model predicts {predicted}: "
+                f"set model.{name}.num_classes={labelled}"
+            )
 
 
 @HOOKS.register_module()

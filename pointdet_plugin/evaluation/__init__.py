@@ -1,5 +1,6 @@
 """Metrics."""
 
+from .accuracy import PointClsMetric
 from .indoor_metric import IndoorAPMetric
 
-__all__ = ["IndoorAPMetric"]
+__all__ = ["IndoorAPMetric", "PointClsMetric"]

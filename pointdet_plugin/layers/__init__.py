@@ -3,9 +3,11 @@
 from .attention import MultiHeadAttention, radius_mask
 from .encodings import FourierEncoding, SineEncoding
 from .mlp import MLP
+from .point_attention import Neighbourhood, PointAttention, PointAttentionBlock
 from .point_set import PointSet, SceneBounds
 from .set_abstraction import SetAbstraction
 from .transformer import Decoder, DecoderLayer, EncoderLayer
+from .transitions import SceneContext, TransitionDown, TransitionUp
 
 __all__ = [
     "MLP",
@@ -14,9 +16,15 @@ __all__ = [
     "EncoderLayer",
     "FourierEncoding",
     "MultiHeadAttention",
+    "Neighbourhood",
+    "PointAttention",
+    "PointAttentionBlock",
     "PointSet",
     "SceneBounds",
+    "SceneContext",
     "SetAbstraction",
     "SineEncoding",
+    "TransitionDown",
+    "TransitionUp",
     "radius_mask",
 ]

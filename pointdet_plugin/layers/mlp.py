@@ -20,9 +20,12 @@ class MLP(nn.Module):
         out_channels: int | None = None,
         norm: bool = True,
         dropout: float = 0.0,
+        bias: bool = False,  # even before BatchNorm, which cancels it
     ) -> None:
         super().__init__()
-        self.linears = nn.ModuleList(nn.Linear(*pair, bias=not norm) for pair in pairwise(channels))
+        self.linears = nn.ModuleList(
+            nn.Linear(*pair, bias=bias or not norm) for pair in pairwise(channels)
+        )
         self.norms = nn.ModuleList(
             nn.BatchNorm1d(width) if norm else nn.Identity() for width in channels[1:]
         )

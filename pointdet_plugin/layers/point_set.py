@@ -1,5 +1,7 @@
 """The values that carry points between layers."""
 
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import torch
@@ -9,15 +11,38 @@ MIN_EXTENT = 0.1  # metres, so that a flat scene divides by no zero
 
 
 class PointSet(NamedTuple):
+    """A dense batch, or, with `offsets`, scenes of any sizes packed along one axis without B."""
+
     xyz: Tensor  # (B, M, 3)
     features: Tensor  # (B, M, C); C may be 0
     indices: Tensor  # (B, M) into the network's input
+    offsets: tuple[int, ...] | None = None  # B + 1 scene boundaries
 
     @classmethod
     def from_input(cls, points: Tensor) -> "PointSet":
         """Split (B, N, 3 + F) points."""
         indices = torch.arange(points.shape[1], device=points.device).expand(points.shape[:2])
         return cls(points[..., :3].contiguous(), points[..., 3:], indices)
+
+    @classmethod
+    def pack(cls, scenes: Sequence[Tensor]) -> "PointSet":
+        """Pack (N, 3 + F) scenes. The features keep xyz, and indices count within each scene."""
+        points = torch.cat(list(scenes))
+        indices = torch.cat([torch.arange(len(scene), device=points.device) for scene in scenes])
+        offsets = tuple(accumulate(map(len, scenes), initial=0))
+        return cls(points[:, :3].contiguous(), points, indices, offsets)
+
+    @property
+    def sizes(self) -> list[int]:
+        """The number of points in each scene."""
+        if self.offsets is None:
+            return [self.xyz.shape[1]] * self.xyz.shape[0]
+        return [stop - start for start, stop in pairwise(self.offsets)]
+
+    def scene_means(self) -> Tensor:
+        """(B, C) features."""
+        scenes = self.features.flatten(0, -2).split(self.sizes)
+        return torch.stack([scene.mean(0) for scene in scenes])
 
 
 class SceneBounds(NamedTuple):

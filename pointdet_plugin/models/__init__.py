@@ -1,7 +1,19 @@
 """The registered model parts."""
 
 from . import assigners, backbones, coders, heads, losses
+from .classifier import PointClassifier
 from .detector import SetDetector3D
 from .predictions import BoxPredictions
+from .segmentor import PointSegmentor
 
-__all__ = ["BoxPredictions", "SetDetector3D", "assigners", "backbones", "coders", "heads", "losses"]
+__all__ = [
+    "BoxPredictions",
+    "PointClassifier",
+    "PointSegmentor",
+    "SetDetector3D",
+    "assigners",
+    "backbones",
+    "coders",
+    "heads",
+    "losses",
+]

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-import torch
 from mmdet3d.models import VoteNet
 from mmdet3d.registry import MODELS
 from torch import Tensor
+
+from .batching import stack_if_equal
 
 
 @MODELS.register_module()
@@ -13,14 +14,11 @@ class SetDetector3D(VoteNet):
     """VoteNet's way of calling a backbone and a head, with the input checked first."""
 
     def extract_feat(self, batch_inputs_dict: dict[str, list[Tensor]]) -> Any:
-        scenes = batch_inputs_dict["points"]
-        sizes = [len(points) for points in scenes]
-        if 0 in sizes:
-            raise ValueError(f"scene {sizes.index(0)} of the batch has no points")
-        if len(set(sizes)) > 1:
+        batch = stack_if_equal(batch_inputs_dict["points"])
+        if not isinstance(batch, Tensor):
             raise ValueError(
-                f"the scenes of a batch must be of one size, not {sizes}: "
+                f"the scenes of a batch must be of one size, not {list(map(len, batch))}: "
                 "put PointSample in the pipeline, or use a batch size of 1"
             )
-        features = self.backbone(torch.stack(scenes).float())
+        features = self.backbone(batch)
         return self.neck(features) if self.with_neck else features

@@ -18,20 +18,22 @@ def _on_host(
     queries: np.ndarray,
     query_offsets: np.ndarray,
     k: int,
-    radius: float | None = None,
+    *radii: float,
 ) -> np.ndarray:
     check_scenes(xyz, offsets, wanted=scene_sizes("query_offsets", query_offsets, len(queries)))
     check_finite(queries=queries)
-    return cpu.search(xyz, offsets, queries, query_offsets, k, radius)
+    return cpu.search(xyz, offsets, queries, query_offsets, k, *radii)
 
 
-def _meta(xyz: Tensor, _: Tensor, queries: Tensor, __: Tensor, k: int, *radius: float) -> Tensor:
+def _meta(xyz: Tensor, _: Tensor, queries: Tensor, __: Tensor, k: int, *radii: float) -> Tensor:
     return xyz.new_empty((queries.shape[0], k), dtype=torch.int64)
 
 
 _ARGUMENTS = "Tensor xyz, Tensor offsets, Tensor queries, Tensor query_offsets, SymInt k"
 _knn = define_op(f"knn({_ARGUMENTS}) -> Tensor", _on_host, _meta)
-_ball_query = define_op(f"ball_query({_ARGUMENTS}, float radius) -> Tensor", _on_host, _meta)
+_ball_query = define_op(
+    f"ball_query({_ARGUMENTS}, float radius, float min_radius) -> Tensor", _on_host, _meta
+)
 
 
 def _search(
@@ -41,7 +43,7 @@ def _search(
     queries: Tensor,
     query_offsets: Offsets,
     k: int,
-    *radius: float,
+    *radii: float,
 ) -> Tensor:
     if k < 1:
         raise ValueError(f"k must be at least 1, not {k}")
@@ -51,7 +53,7 @@ def _search(
         )
     if (offsets is None) != (query_offsets is None):
         raise ValueError("a packed batch needs both offsets and query_offsets")
-    found = op(*pack("xyz", xyz, offsets), *pack("queries", queries, query_offsets), k, *radius)
+    found = op(*pack("xyz", xyz, offsets), *pack("queries", queries, query_offsets), k, *radii)
     if xyz.dim() == 2:
         return found
     return found.view(*queries.shape[:2], k).sub_(first_rows(xyz, dims=3))
@@ -75,17 +77,18 @@ def ball_query(
     k: int,
     offsets: Offsets = None,  # (B + 1,) scene boundaries of a packed batch
     query_offsets: Offsets = None,
+    min_radius: float = 0.0,  # leaves out nearer points, except those at the query itself
 ) -> Tensor:  # (B, M, k), or (M, k) rows of xyz
     """The first k points, in index order, strictly within `radius` of each query.
 
     With fewer than k, the first one repeats. An empty ball gives the scene's first point.
     """
-    if not radius > 0:
-        raise ValueError(f"radius must be positive, not {radius}")
-    return _search(_ball_query, xyz, offsets, queries, query_offsets, k, radius)
+    if not 0 <= min_radius < radius:
+        raise ValueError(f"radius must be positive and over min_radius={min_radius}, not {radius}")
+    return _search(_ball_query, xyz, offsets, queries, query_offsets, k, radius, min_radius)
 
 
 def gather_points(values: Tensor, indices: Tensor) -> Tensor:
-    """Look up (B, ...) indices in (B, N, C) values, giving (B, ..., C)."""
-    rows = indices + first_rows(values, indices.dim())
-    return values.flatten(0, 1).index_select(0, rows.flatten()).unflatten(0, indices.shape)
+    """Look up (B, ...) indices in (B, N, C) values, or (...) indices in (N, C) values."""
+    rows = indices + first_rows(values, indices.dim()) if values.dim() == 3 else indices
+    return values.flatten(0, -2).index_select(0, rows.flatten()).unflatten(0, indices.shape)

@@ -96,7 +96,7 @@ def test_every_weight_must_fit(refusal, released):
 
 def test_other_files_are_refused(refusal, tmp_path):
     assert "it would run" in refusal({"model": Call(os.mkdir, str(tmp_path / "made"))})
-    assert "not an official 3DETR checkpoint" in refusal({"state_dict": {}})
+    assert "not an official checkpoint" in refusal({"state_dict": {}})
     cut_off = (tmp_path / "official.pth").read_bytes()[:200]
     for content in (b"", b"<html>Not found</html>", cut_off):
         assert "damaged, or is not a PyTorch checkpoint" in refusal(content)

@@ -11,7 +11,7 @@ from pointdet_plugin.structures import box_tensor
 @pytest.mark.parametrize("oriented", [False, True])
 @pytest.mark.parametrize("seed", range(5))
 def test_boxes_hold_their_furniture(seed, oriented):
-    points, boxes, _ = map(torch.from_numpy, generate_room(seed, 8000, oriented))
+    points, boxes, *_ = map(torch.from_numpy, generate_room(seed, 8000, oriented))
     xyz = points[:, :3]
     assert (boxes[:, 6] != 0).any() == oriented
     assert ops.box_iou_3d(boxes, boxes).triu(1).max() < 0.2
@@ -39,4 +39,4 @@ def test_the_dataset_writes_its_rooms_once_and_reads_them_back(tmp_path):
     GeneratedRoomsDataset(seed=5, **settings)
     GeneratedRoomsDataset(seed=6, **settings)
     assert {path: path.stat().st_mtime_ns for path in written} == written
-    assert len(list(tmp_path.rglob("*.bin"))) == 6
+    assert len(list(tmp_path.rglob("points/*.bin"))) == 6

@@ -16,7 +16,7 @@ from pointdet_plugin.structures import box_tensor, depth_boxes
 
 
 def room_sample(shift=0.0, box_count=None):
-    points, boxes, _ = map(torch.from_numpy, generate_room(0, 4000))
+    points, boxes, *_ = map(torch.from_numpy, generate_room(0, 4000))
     points[:, :3] += shift
     boxes[:, :3] += shift
     return {

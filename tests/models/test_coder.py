@@ -43,7 +43,7 @@ def test_coded_oriented_truth_scores_one(metric_type):
     coder, metric = ThreeDETRBoxCoder(12), metric_type(iou_thr=[0.25, 0.5, 0.95])
     metric.dataset_meta = {"classes": CLASSES}
     for seed in range(8):
-        points, boxes, labels = map(torch.from_numpy, generate_room(seed, 500, oriented=True))
+        points, boxes, labels = map(torch.from_numpy, generate_room(seed, 500, oriented=True)[:3])
         bounds = SceneBounds.around(points[None, :, :3])
         decoded = coder.decode(coder.encode(boxes[None], bounds), bounds)[0]
         found = {

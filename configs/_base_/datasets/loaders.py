@@ -1,9 +1,6 @@
-# What every detection data set shares. Scenes with no boxes are trained on too.
+# What every data set shares.
 train_dataloader = dict(
-    batch_size=8,
-    num_workers=4,
-    sampler=dict(type="DefaultSampler", shuffle=True),
-    dataset=dict(filter_empty_gt=False),
+    batch_size=8, num_workers=4, sampler=dict(type="DefaultSampler", shuffle=True)
 )
 val_dataloader = dict(
     batch_size=1,
@@ -12,5 +9,3 @@ val_dataloader = dict(
     dataset=dict(test_mode=True),
 )
 test_dataloader = val_dataloader
-val_evaluator = dict(type="IndoorAPMetric")
-test_evaluator = val_evaluator

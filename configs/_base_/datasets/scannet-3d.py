@@ -1,4 +1,4 @@
-_base_ = "./loaders.py"
+_base_ = "./detection.py"
 
 load_pipeline = [
     dict(type="LoadScan", coord_type="DEPTH", load_dim=6, use_dim=3),

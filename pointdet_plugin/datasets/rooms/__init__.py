@@ -1,7 +1,15 @@
-"""Generated furnished rooms, for the demo, the tests and the benchmarks."""
+"""Generated furnished rooms, for the demos, the tests and the benchmarks."""
 
-from .dataset import GeneratedRoomsDataset
+from .dataset import GeneratedObjectsDataset, GeneratedRoomsDataset, GeneratedRoomsSegDataset
 from .furniture import CLASSES
-from .generator import Room, generate_room
+from .generator import POINT_CLASSES, generate_object, generate_room
 
-__all__ = ["CLASSES", "GeneratedRoomsDataset", "Room", "generate_room"]
+__all__ = [
+    "CLASSES",
+    "POINT_CLASSES",
+    "GeneratedObjectsDataset",
+    "GeneratedRoomsDataset",
+    "GeneratedRoomsSegDataset",
+    "generate_object",
+    "generate_room",
+]

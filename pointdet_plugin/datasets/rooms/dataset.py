@@ -1,27 +1,48 @@
-"""A dataset that generates its own rooms."""
+"""Datasets that generate their own rooms and objects."""
 
 from pathlib import Path
 from typing import Any, ClassVar
 
+import numpy as np
 import torch
-from mmdet3d.datasets import Det3DDataset
+from matplotlib import colormaps
+from mmdet3d.datasets import Det3DDataset, Seg3DDataset
 from mmdet3d.registry import DATASETS
 from mmengine.logging import print_log
 
 from ...structures import depth_boxes
 from ..layout import write_split
+from ..objects import ObjectDataset
 from .furniture import CLASSES
-from .generator import generate_room
+from .generator import POINT_CLASSES, generate_object, generate_room
 
 GENERATOR_VERSION = 1  # raise it whenever a seed would give other rooms
 
 
-@DATASETS.register_module()
-class GeneratedRoomsDataset(Det3DDataset):
-    """Writes its rooms under `data_root` on first use. Different seeds share no room.
+def _ensure_rooms(
+    data_root: str, num_rooms: int, seed: int, num_points: int, oriented: bool
+) -> dict[str, Any]:
+    """Write the rooms unless they exist, and give the dataset arguments that find them.
 
     The folder's name holds every setting, so rooms made with other settings are never reused.
     """
+    kind = "oriented" if oriented else "aligned"
+    folder = Path(data_root, f"v{GENERATOR_VERSION}_{kind}_{num_rooms}x{num_points}_seed{seed}")
+    info_file = folder / "infos.pkl"
+    if not info_file.exists():
+        print_log(f"Generating {num_rooms} rooms in {folder}", logger="current")
+        rooms = (
+            (f"room_{number:05d}", generate_room((seed, number), num_points, oriented))
+            for number in range(num_rooms)
+        )
+        write_split(info_file, rooms, CLASSES)
+    prefixes = {"pts": "points", "pts_semantic_mask": "semantic_mask"}
+    return {"data_root": str(folder), "ann_file": info_file.name, "data_prefix": prefixes}
+
+
+@DATASETS.register_module()
+class GeneratedRoomsDataset(Det3DDataset):
+    """Writes its rooms under `data_root` on first use. Different seeds share no room."""
 
     METAINFO: ClassVar = {"classes": CLASSES}
 
@@ -35,25 +56,52 @@ class GeneratedRoomsDataset(Det3DDataset):
         **kwargs: Any,
     ) -> None:
         self.oriented = oriented
-        kind = "oriented" if oriented else "aligned"
-        folder = Path(data_root, f"v{GENERATOR_VERSION}_{kind}_{num_rooms}x{num_points}_seed{seed}")
-        info_file = folder / "infos.pkl"
-        if not info_file.exists():
-            print_log(f"Generating {num_rooms} rooms in {folder}", logger="current")
-            rooms = (
-                (f"room_{number:05d}", *generate_room((seed, number), num_points, oriented))
-                for number in range(num_rooms)
-            )
-            write_split(info_file, rooms, CLASSES)
-        super().__init__(
-            data_root=str(folder),
-            ann_file=info_file.name,
-            data_prefix={"pts": "points"},
-            box_type_3d="Depth",
-            **kwargs,
-        )
+        files = _ensure_rooms(data_root, num_rooms, seed, num_points, oriented)
+        super().__init__(**files, box_type_3d="Depth", **kwargs)
 
     def parse_ann_info(self, info: dict[str, Any]) -> dict[str, Any]:
         annotations = self._remove_dontcare(super().parse_ann_info(info))  # no room is empty
         boxes = torch.from_numpy(annotations["gt_bboxes_3d"])
         return annotations | {"gt_bboxes_3d": depth_boxes(boxes, self.oriented)}
+
+
+@DATASETS.register_module()
+class GeneratedRoomsSegDataset(Seg3DDataset):
+    """The same rooms, with a class for each point."""
+
+    METAINFO: ClassVar = {
+        "classes": POINT_CLASSES,
+        "palette": colormaps["tab20"](range(len(POINT_CLASSES)), bytes=True)[:, :3].tolist(),
+        "seg_valid_class_ids": tuple(range(len(POINT_CLASSES))),
+        "seg_all_class_ids": tuple(range(len(POINT_CLASSES))),
+    }
+
+    def __init__(
+        self,
+        data_root: str,
+        num_rooms: int,
+        seed: int,
+        num_points: int = 20000,
+        oriented: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        files = _ensure_rooms(data_root, num_rooms, seed, num_points, oriented)
+        super().__init__(**files, metainfo={"classes": POINT_CLASSES}, **kwargs)
+
+
+@DATASETS.register_module()
+class GeneratedObjectsDataset(ObjectDataset):
+    """Single pieces of furniture, each class in turn. Different seeds share no object."""
+
+    METAINFO: ClassVar = {"classes": CLASSES}
+
+    def __init__(self, num_objects: int, seed: int, **kwargs: Any) -> None:
+        self.num_objects = num_objects
+        self.seed = seed
+        super().__init__(**kwargs)
+
+    def load_data_list(self) -> list[dict[str, Any]]:
+        return [{"number": n, "gt_label": n % len(CLASSES)} for n in range(self.num_objects)]
+
+    def read_points(self, info: dict[str, Any]) -> np.ndarray:
+        return generate_object((self.seed, info["number"]), info["gt_label"], self.num_points)

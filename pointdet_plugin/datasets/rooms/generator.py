@@ -1,25 +1,20 @@
 """Places furniture in a room and samples points on every surface."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from ...ops import aligned_hull, box_iou_3d
-from .furniture import FURNITURE
+from ..layout import Scan
+from .furniture import CLASSES, FURNITURE
 
 WALL_HEIGHT = 2.4  # metres, as are the next two
 CLEARANCE = 0.15
 NOISE = 0.005
 SHELL_DENSITY = 0.25  # of the furniture's, so that a few thousand points still show the shapes
 MAX_PLACEMENTS = 60
-
-
-class Room(NamedTuple):
-    points: np.ndarray  # (N, 6) float32: xyz, then colour from 0 to 255
-    boxes: np.ndarray  # (K, 7) float32
-    labels: np.ndarray  # (K,) indices into CLASSES
+POINT_CLASSES = (*CLASSES, "floor", "wall")
 
 
 def _arrange(
@@ -63,7 +58,25 @@ def _faces(box: np.ndarray, parts: np.ndarray) -> np.ndarray:
     return np.array(faces)
 
 
-def generate_room(seed: int | tuple[int, ...], num_points: int, oriented: bool = False) -> Room:
+def _sample(
+    rng: np.random.Generator, faces: np.ndarray, density: np.ndarray | float, num_points: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Noisy points on the faces, and the face of each."""
+    weights = np.linalg.norm(np.cross(faces[:, 1], faces[:, 2]), axis=1) * density
+    chosen = rng.choice(len(faces), num_points, p=weights / weights.sum())
+    xyz = faces[chosen, 0] + (rng.random((num_points, 2, 1)) * faces[chosen, 1:]).sum(axis=1)
+    return xyz + rng.normal(0, NOISE, xyz.shape), chosen
+
+
+def generate_object(seed: int | tuple[int, ...], label: int, num_points: int) -> np.ndarray:
+    """(N, 3) points on one piece of furniture, at any yaw."""
+    rng = np.random.default_rng(seed)
+    kind = FURNITURE[CLASSES[label]]
+    box = np.array([0, 0, 0, *rng.uniform(kind.smallest, kind.largest), rng.uniform(0, math.tau)])
+    return _sample(rng, _faces(box, np.array(kind.parts)), 1.0, num_points)[0]
+
+
+def generate_room(seed: int | tuple[int, ...], num_points: int, oriented: bool = False) -> Scan:
     """One room, the same for the same arguments. Unless `oriented`, every box has yaw 0."""
     rng = np.random.default_rng(seed)
     floor = rng.uniform(4, 6.5, 2)
@@ -79,14 +92,18 @@ def generate_room(seed: int | tuple[int, ...], num_points: int, oriented: bool =
     faces = np.concatenate([shell, *objects])
     owners = np.repeat(np.arange(len(objects) + 1), [len(shell), *map(len, objects)])
 
-    weights = np.linalg.norm(np.cross(faces[:, 1], faces[:, 2]), axis=1)
-    weights[owners == 0] *= SHELL_DENSITY
-    chosen = rng.choice(len(faces), num_points, p=weights / weights.sum())
-    xyz = faces[chosen, 0] + (rng.random((num_points, 2, 1)) * faces[chosen, 1:]).sum(axis=1)
-    xyz += rng.normal(0, NOISE, xyz.shape)
+    xyz, chosen = _sample(rng, faces, np.where(owners == 0, SHELL_DENSITY, 1), num_points)
     rgb = rng.uniform(40, 220, (len(objects) + 1, 3))[owners[chosen]] + rng.normal(0, 6, xyz.shape)
 
     if not oriented:
         boxes = aligned_hull(torch.from_numpy(boxes)).numpy()
     points = np.column_stack([xyz, rgb.clip(0, 255).round()])
-    return Room(points.astype(np.float32), boxes.astype(np.float32), labels)
+    face_labels = np.array([POINT_CLASSES.index("wall"), *labels])[owners]
+    face_labels[0] = POINT_CLASSES.index("floor")
+    return Scan(
+        points.astype(np.float32),
+        boxes.astype(np.float32),
+        labels,
+        face_labels[chosen],
+        owners[chosen],
+    )

@@ -9,7 +9,8 @@ PER_POINT_KEYS = ("points", "pts_instance_mask", "pts_semantic_mask")
 
 
 def select_points(sample: Sample, rows: np.ndarray) -> Sample:
-    for key in PER_POINT_KEYS:
-        if sample.get(key) is not None:
-            sample[key] = sample[key][rows]
+    for holder in (sample, sample.get("eval_ann_info") or {}):
+        for key in PER_POINT_KEYS:
+            if holder.get(key) is not None:
+                holder[key] = holder[key][rows]
     return sample

@@ -1,26 +1,54 @@
 """Point sets in the channel-first form that MMDetection3D's point backbones return."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from torch import Tensor
 
 from ...layers import PointSet
 
-BackboneOutputs = dict[str, list[Tensor]]
+BackboneOutputs = dict[str, list[Any]]
+
+
+def check_input(shape: Sequence[int], in_channels: int) -> None:
+    """Check one scene's shape."""
+    if len(shape) != 2 or shape[1] != in_channels:
+        raise ValueError(
+            f"the backbone has in_channels={in_channels}, but a scene has shape {tuple(shape)}: "
+            "change in_channels, or use_dim in the pipeline"
+        )
 
 
 def to_outputs(down: Sequence[PointSet], up: Sequence[PointSet]) -> BackboneOutputs:
-    """`down` runs fine to coarse, starting at the input; `up` runs coarse to fine."""
-    outputs = {}
+    """`down` runs fine to coarse, starting at the input; `up` runs coarse to fine.
+
+    Packed scenes come out as a batch of one, with their boundaries in `sa_offsets` and `fp_offsets`.
+    """
+    outputs: BackboneOutputs = {}
     for prefix, levels in (("sa", down), ("fp", up)):
+        if levels[0].offsets is not None:
+            outputs[f"{prefix}_offsets"] = [level.offsets for level in levels]
+            levels = [as_batch(level, 1) for level in levels]
         outputs[f"{prefix}_xyz"] = [level.xyz for level in levels]
         outputs[f"{prefix}_features"] = [level.features.mT.contiguous() for level in levels]
         outputs[f"{prefix}_indices"] = [level.indices for level in levels]
     return outputs
 
 
+def as_batch(packed: PointSet, scene_count: int) -> PointSet:
+    shape = (scene_count, len(packed.xyz) // scene_count)
+    return PointSet(
+        packed.xyz.unflatten(0, shape),
+        packed.features.unflatten(0, shape),
+        packed.indices.view(shape),
+    )
+
+
 def final_points(outputs: BackboneOutputs) -> PointSet:
-    return PointSet(outputs["fp_xyz"][-1], outputs["fp_features"][-1].mT, outputs["fp_indices"][-1])
+    xyz, features, indices = (outputs[f"fp_{part}"][-1] for part in ("xyz", "features", "indices"))
+    if "fp_offsets" in outputs:
+        return PointSet(xyz[0], features[0].mT, indices[0], outputs["fp_offsets"][-1])
+    return PointSet(xyz, features.mT, indices)
 
 
 def input_xyz(outputs: BackboneOutputs) -> Tensor:

@@ -8,7 +8,7 @@ from mmengine.model import BaseModule
 from torch import Tensor, nn
 
 from ...layers import EncoderLayer, PointSet, SetAbstraction, radius_mask
-from .outputs import BackboneOutputs, to_outputs
+from .outputs import BackboneOutputs, check_input, to_outputs
 
 
 @MODELS.register_module()
@@ -50,11 +50,7 @@ class ThreeDETREncoder(BaseModule):
 
     def forward(self, points: Tensor) -> BackboneOutputs:
         """Encode (B, N, in_channels) points."""
-        if points.dim() != 3 or points.shape[-1] != self.in_channels:
-            raise ValueError(
-                f"the backbone has in_channels={self.in_channels}, but the points have shape "
-                f"{tuple(points.shape)}: change in_channels, or use_dim in the pipeline"
-            )
+        check_input(points.shape[1:], self.in_channels)
         levels = [PointSet.from_input(points)]
         encoded = self.pre_encoder(levels[0])
         levels.append(encoded)

@@ -29,10 +29,12 @@ MAX_RANKED = 1024  # ranking is quadratic, so longer lists are sorted
 
 
 @inline
-def _key(distance: np.float32, index: int, squared_radius: np.float32) -> int:
+def _key(distance: np.float32, index: int, squared_radius: np.float32, hollow: float = 0.0) -> int:
+    """`hollow` is the squared inner radius. Without it, the key only grows with both arguments."""
     if squared_radius < 0:
         return int(np.int64(ordered_bits(distance)) << 32 | index)
-    return int(index) if distance < squared_radius else NEVER
+    inside = (distance < squared_radius) & ((distance >= hollow) | (distance == 0))
+    return int(index) if inside else NEVER
 
 
 @inline
@@ -58,6 +60,7 @@ def _search(
     first_index: int,
     queries: np.ndarray,
     squared_radius: np.float32,
+    hollow: np.float32,
     found: np.ndarray,  # (queries, k), written here
 ) -> None:
     bounds, child, lowest, leaf_xyz, index, size = tree
@@ -79,7 +82,7 @@ def _search(
             for i in range(k):
                 point = keys[i] & INDEX_BITS
                 dx, dy, dz = xyz[point, 0] - x, xyz[point, 1] - y, xyz[point, 2] - z
-                cap = max(cap, _key(squared_length(dx, dy, dz), point, squared_radius))
+                cap = max(cap, _key(squared_length(dx, dy, dz), point, squared_radius, hollow))
         cap = min(cap, NEVER - 1)
 
         pending[0], floors[0] = 0, 0
@@ -106,7 +109,7 @@ def _search(
             leaf = np.uint32(~child[node])
             for lane in range(LEAF):
                 distance = squared_distance(leaf_xyz, leaf, lane, x, y, z)
-                leaf_keys[lane] = _key(distance, index[leaf, lane], squared_radius)
+                leaf_keys[lane] = _key(distance, index[leaf, lane], squared_radius, hollow)
             for lane in range(size[leaf]):
                 keys[np.uint64(count)] = leaf_keys[lane]
                 count += leaf_keys[lane] <= cap
@@ -127,10 +130,12 @@ def search(
     queries: np.ndarray,
     query_offsets: np.ndarray,
     k: int,
-    radius: float | None,
+    radius: float | None = None,
+    min_radius: float = 0.0,
 ) -> np.ndarray:
     """A ball query, or kNN if there is no radius."""
     squared_radius = np.float32(BY_DISTANCE) if radius is None else np.square(np.float32(radius))
+    hollow = np.square(np.float32(min_radius))
     found = np.empty((len(queries), k), np.int64)
     spans = zip(pairwise(offsets.tolist()), pairwise(query_offsets.tolist()), strict=True)
     scenes = [(xyz[start:stop], start, rows) for (start, stop), rows in spans if rows[1] > rows[0]]
@@ -138,7 +143,7 @@ def search(
     work = 40 * found.size
     parts = -(-thread_count(work) // max(1, len(scenes)))
     calls = [
-        (tree, scene_xyz, start, queries[part], squared_radius, found[part])
+        (tree, scene_xyz, start, queries[part], squared_radius, hollow, found[part])
         for tree, (scene_xyz, start, rows) in zip(trees, scenes, strict=True)
         for part in split(*rows, parts)
     ]

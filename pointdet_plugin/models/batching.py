@@ -1,0 +1,14 @@
+"""The form in which a batch goes to a backbone."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+
+def stack_if_equal(scenes: Sequence[Tensor]) -> Tensor | Sequence[Tensor]:
+    """A dense batch, which every backbone takes, or else the list, which `PointTransformerV1` takes."""
+    sizes = [len(points) for points in scenes]
+    if 0 in sizes:
+        raise ValueError(f"scene {sizes.index(0)} of the batch has no points")
+    return torch.stack(list(scenes)).float() if len(set(sizes)) == 1 else scenes

@@ -1,0 +1,41 @@
+"""Point Transformer's segmentation head."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from mmdet3d.models.decode_heads.decode_head import Base3DDecodeHead
+from mmdet3d.registry import MODELS
+from mmdet3d.structures import Det3DDataSample
+from torch import Tensor
+
+from ...layers import MLP
+from ..backbones.outputs import BackboneOutputs, input_xyz
+
+
+@MODELS.register_module()
+class PointTransformerSegHead(Base3DDecodeHead):
+    """An MLP on each point, for a backbone that decodes to all of its input points."""
+
+    def __init__(
+        self, channels: int, num_classes: int, dropout_ratio: float = 0, **kwargs: Any
+    ) -> None:
+        super().__init__(channels, num_classes, dropout_ratio, **kwargs)
+        self.mlp = MLP([channels, channels], bias=True)
+
+    def forward(self, feats: BackboneOutputs) -> Tensor:
+        """(B, classes, N) logits. Packed scenes count as a batch of one."""
+        features = feats["fp_features"][-1]
+        if features.shape[-1] != input_xyz(feats).shape[1]:
+            raise ValueError(
+                "the backbone does not decode to every point: its first stage must keep them all, "
+                "and fp_channels must lead back to it"
+            )
+        return self.cls_seg(self.mlp(features.mT).mT)
+
+    def loss_by_feat(
+        self, seg_logit: Tensor, samples: Sequence[Det3DDataSample]
+    ) -> dict[str, Tensor]:
+        labels = torch.cat([sample.gt_pts_seg.pts_semantic_mask for sample in samples])
+        logits = seg_logit.mT.flatten(0, 1).float()
+        return {"loss_sem_seg": self.loss_decode(logits, labels, ignore_index=self.ignore_index)}
