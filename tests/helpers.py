@@ -1,21 +1,24 @@
 """Builders that several test files share."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
+import h5py
 import mmengine
 import numpy as np
 import torch
+from mmdet3d.datasets import ScanNetDataset
 from mmdet3d.registry import MODELS
 from mmdet3d.structures import Det3DDataSample, PointData
-from mmdet3d.datasets import ScanNetDataset
 from mmengine.config import Config
 from mmengine.structures import InstanceData
 
 from pointdet_plugin import config_path
 from pointdet_plugin.compat.mmcv_lite import is_lite
 from pointdet_plugin.datasets.layout import write_split
-from pointdet_plugin.datasets.rooms import CLASSES, generate_room
+from pointdet_plugin.datasets.rooms import CLASSES, generate_object, generate_room
 from pointdet_plugin.structures import depth_boxes
 
 ROOT = Path(__file__).parents[1]
@@ -87,6 +90,44 @@ def data_options(folder, dataset):
         for split in ("train", "val", "test")
         for key, value in settings.items()
     }
+
+
+def write_modelnet(folder, form, class_count=3):
+    """Four generated objects in ModelNet40's "text" or "hdf5" files. Gives their points and labels."""
+    folder.mkdir(parents=True, exist_ok=True)
+    names, labels = (
+        ["bed", "night_stand", *(f"kind{n}" for n in range(2, class_count))],
+        [1, 0, 2, 1],
+    )
+    xyz = np.stack([generate_object(n, label, 1100) for n, label in enumerate(labels)])
+    points = np.concatenate([xyz, xyz / np.linalg.norm(xyz, axis=-1, keepdims=True)], axis=-1)
+    if form == "text":
+        entries = [f"{names[label]}_{n:04d}" for n, label in enumerate(labels)]
+        for entry, label, rows in zip(entries, labels, points, strict=True):
+            (folder / names[label]).mkdir(exist_ok=True)
+            np.savetxt(folder / names[label] / f"{entry}.txt", rows, "%.6f", ",")
+        lists = {
+            "modelnet40_shape_names": names,
+            "modelnet40_train": entries,
+            "modelnet40_test": entries,
+        }
+    else:
+        with h5py.File(folder / "ply_data0.h5", "w") as file:
+            file.update(
+                data=points[..., :3], normal=points[..., 3:], label=np.uint8(labels)[:, None]
+            )
+        entries = ["data/modelnet40_ply_hdf5_2048/ply_data0.h5"]
+        lists = {"shape_names": names, "train_files": entries, "test_files": entries}
+    for name, lines in lists.items():
+        (folder / f"{name}.txt").write_text("".join(f"{line}\n" for line in lines))
+    return points, labels
+
+
+def run_tool(tool, *arguments):
+    command = [sys.executable, ROOT / "tools" / tool, *arguments]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
 
 
 def as_arguments(options):

@@ -38,5 +38,4 @@ model = dict(
 optim_wrapper = dict(optimizer=dict(lr=5e-4, weight_decay=0.1), clip_grad=dict(max_norm=0.1))
 auto_scale_lr = dict(base_batch_size=8)
 
-val_evaluator = test_evaluator = dict(type="IndoorAPMetric")
 default_hooks = dict(run_checks=dict(type="RunChecksHook"))

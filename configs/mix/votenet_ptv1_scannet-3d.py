@@ -15,5 +15,4 @@ model = dict(
     )
 )
 
-val_evaluator = test_evaluator = dict(type="IndoorAPMetric")
 default_hooks = dict(run_checks=dict(type="RunChecksHook"))

@@ -7,7 +7,9 @@ for _fault in (
     "mmcv_lite",
     "safe_loading",
     "mmcv_point_ops",
+    "absent_classes",
     "class_subsets",
+    "h3dnet_inplace",
     "seg_scene_indices",
     "seg_test_labels",
 ):

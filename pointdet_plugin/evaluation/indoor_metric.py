@@ -30,7 +30,7 @@ def _scene(truth: dict[str, Any] | None, found: dict[str, Any]) -> Scene:
 class IndoorAPMetric(IndoorMetric):
     """`IndoorMetric`'s figures under the same keys, vectorised.
 
-    A class with no true box is named and left out of the means, where `IndoorMetric` gives NaN.
+    A class with no true box is named and left out of the means.
     """
 
     def compute_metrics(self, results: list[tuple[Any, Any]]) -> dict[str, float]:

@@ -1,6 +1,4 @@
 import math
-import subprocess
-import sys
 
 import pytest
 import torch
@@ -9,7 +7,15 @@ from pointdet_plugin import config_path
 from pointdet_plugin.cli import main
 from pointdet_plugin.compat.safe_loading import load_safely
 
-from ..helpers import ROOT, as_arguments, data_options, logged_metrics, small_model, write_benchmark
+from ..helpers import (
+    ROOT,
+    as_arguments,
+    data_options,
+    logged_metrics,
+    run_tool,
+    small_model,
+    write_benchmark,
+)
 
 FEW_ROOMS = {"train": 8, "val": 3, "test": 3}
 
@@ -20,13 +26,6 @@ def rooms_arguments(tmp_path, options=None):
         settings[f"{split}_dataloader.dataset.data_root"] = tmp_path / "rooms"
         settings[f"{split}_dataloader.dataset.num_rooms"] = count
     return ["--work-dir", str(tmp_path / "work"), *as_arguments(settings | (options or {}))]
-
-
-def run_tool(tool, *arguments):
-    command = [sys.executable, ROOT / "tools" / tool, *arguments]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    return result.stdout
 
 
 def train_resume_and_test(folder, dataset, model, work_dir, batch_size, run):
@@ -110,7 +109,6 @@ def test_the_stock_metric_gives_the_same_score(tmp_path):
             "test_evaluator.iou_thr": 0.01,
             "work_dir": tmp_path / metric,
         }
-        options["test_dataloader.dataset.num_rooms"] = 8
         main(
             [
                 "test",

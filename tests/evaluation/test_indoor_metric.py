@@ -1,5 +1,3 @@
-import math
-
 import pytest
 import torch
 from mmdet3d.evaluation import IndoorMetric
@@ -42,7 +40,6 @@ def test_equals_the_stock_metric():
     assert evaluate(IndoorAPMetric(), scenes) == pytest.approx(expected, abs=1e-6)
 
 
-@pytest.mark.filterwarnings("ignore:invalid value")
 def test_a_class_without_true_boxes_is_named_and_left_out(monkeypatch):
     said = []
     monkeypatch.setattr(
@@ -50,7 +47,7 @@ def test_a_class_without_true_boxes_is_named_and_left_out(monkeypatch):
     )
     boxes = random_boxes(3)
     scenes = [scene(boxes, torch.arange(3), boxes[:2], torch.arange(2))]
-    assert math.isnan(evaluate(IndoorMetric(), scenes)["mAP_0.25"])
+    assert evaluate(IndoorMetric(), scenes)["mAP_0.25"] == 1
     assert evaluate(IndoorAPMetric(), scenes)["mAP_0.25"] == 1
     assert said[0].endswith("true box: desk")
 

@@ -41,7 +41,9 @@ def test_inference(case):
 
 def test_training(case):
     model, inputs, expected = case
-    samples = [seg_sample(labels) for labels in expected["labels"].split(expected["counts"].tolist())]
+    samples = [
+        seg_sample(labels) for labels in expected["labels"].split(expected["counts"].tolist())
+    ]
     loss, _ = model.parse_losses(model.train()(inputs, samples, mode="loss"))
     assert loss.item() == pytest.approx(expected["train_loss"].item(), rel=1e-3)
     loss.backward()

@@ -1,26 +1,42 @@
-"""Runs kernels side by side, on as many threads as PyTorch uses.
+"""Runs kernels side by side, on as many threads as PyTorch uses. Kernels release the GIL.
 
-Kernels release the GIL, so Python threads do. Numba's own pools would not: its OpenMP pool kills
-forked data workers, and its work queue aborts when two threads call at once.
+Numba's own pools would not do: its OpenMP pool kills forked data workers, and its work queue aborts
+when two threads call at once.
 """
 
+import ctypes
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from typing import Any
 
 import torch
 
-MIN_PARALLEL_WORK = (
-    200_000  # about nanoseconds; under this, waking a thread costs more than it saves
-)
+MIN_PARALLEL_WORK = 100_000  # about nanoseconds; under this, a thread costs more than it saves
+
+_IMPORTING_PROCESS = os.getpid()
+_TeamTask = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+_start_team = getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None)
 
 
 @cache
 def _pool(process_id: int) -> ThreadPoolExecutor:
     """One pool for each process, because threads do not survive a fork."""
     return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="pointdet")
+
+
+def _on_threads(task: Callable[[], None], count: int) -> None:
+    if count <= 1:
+        task()
+    elif _start_team is not None and os.getpid() == _IMPORTING_PROCESS:
+        # PyTorch's OpenMP threads spin after each op. Threads of our own would fight them for the
+        # cores, and lose more than they gain, so the work goes to those very threads.
+        _start_team(_TeamTask(lambda _: task()), None, torch.get_num_threads(), 0)
+    else:
+        helpers = [_pool(os.getpid()).submit(task) for _ in range(count - 1)]
+        task()
+        wait(helpers)
 
 
 def thread_count(work: int) -> int:
@@ -37,15 +53,16 @@ def parallel_map(function: Callable[..., Any], calls: Sequence[tuple], work: int
     """Return `[function(*call) for call in calls]`. `work` is a rough total in nanoseconds."""
     results: list = [None] * len(calls)
     pending = iter(range(len(calls)))
+    errors: list[BaseException] = []
 
     def drain() -> None:
-        for position in pending:
-            results[position] = function(*calls[position])
+        try:
+            for position in pending:
+                results[position] = function(*calls[position])
+        except BaseException as error:  # it cannot pass through OpenMP
+            errors.append(error)
 
-    helper_count = min(thread_count(work), len(calls)) - 1
-    helpers = [_pool(os.getpid()).submit(drain) for _ in range(helper_count)]
-    drain()
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+    _on_threads(drain, min(thread_count(work), len(calls)))
+    if errors:
+        raise errors[0]
     return results
