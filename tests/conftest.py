@@ -5,6 +5,7 @@ import pytest
 import torch
 from mmengine.registry import init_default_scope
 from mmengine.runner import set_random_seed
+from mmengine.visualization import Visualizer
 
 import pointdet_plugin  # noqa: F401  (with mmcv-lite, mmdet3d imports only after the plugin)
 
@@ -12,7 +13,8 @@ init_default_scope("mmdet3d")
 
 
 @pytest.fixture(autouse=True)
-def seeded():
+def fresh_state():
+    Visualizer._instance_dict.clear()  # or a runner would log into an earlier test's folder
     set_random_seed(0)
 
 

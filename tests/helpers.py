@@ -74,6 +74,7 @@ def write_benchmark(folder, dataset, count=2, num_points=3000, empty_last=True):
     infos = mmengine.load(folder / f"{dataset}_infos.pkl")
     for entry in infos["data_list"]:
         entry["axis_align_matrix"] = np.eye(4).tolist()
+        entry["images"] = {"CAM0": {"img_path": "none.jpg", "depth2img": np.eye(3).tolist()}}
     splits = [f"_Area_{area}" for area in range(1, 7)] if dataset == "s3dis" else ["_train", "_val"]
     for split in ["", *splits]:
         mmengine.dump(infos, folder / f"{dataset}_infos{split}.pkl")
@@ -93,7 +94,7 @@ def data_options(folder, dataset):
 
 
 def write_modelnet(folder, form, class_count=3):
-    """Four generated objects in ModelNet40's "text" or "hdf5" files. Gives their points and labels."""
+    """Four generated objects in ModelNet40's text or hdf5 files. Gives points and labels."""
     folder.mkdir(parents=True, exist_ok=True)
     names, labels = (
         ["bed", "night_stand", *(f"kind{n}" for n in range(2, class_count))],

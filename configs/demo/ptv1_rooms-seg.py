@@ -30,5 +30,5 @@ val_dataloader = dict(
 test_dataloader = val_dataloader
 del rooms
 
-train_cfg = dict(max_epochs=6)
+train_cfg = dict(max_epochs=4)
 default_hooks = dict(checkpoint=dict(save_best="miou"))

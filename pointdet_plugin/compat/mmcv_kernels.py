@@ -119,7 +119,7 @@ def stack_group_points_backward(
 
 
 def inside(xyz: Tensor, boxes: Tensor) -> Tensor:
-    """(B, N, K) for bottom-centred (B, K, 7) boxes. Their top and bottom count, but not their sides."""
+    """(B, N, K) for bottom-centred (B, K, 7) boxes. Top and bottom count, but not the sides."""
     centred = box_tensor(DepthInstance3DBoxes(boxes.flatten(0, 1))).view(boxes.shape).double()
     centred[..., 3:5] *= 1 - 1e-12
     solid = (boxes[..., 3] > 0) & (boxes[..., 4] > 0) & (boxes[..., 5] >= 0)

@@ -1,4 +1,4 @@
-"""The stock ScanNet segmentation test pipeline scores against raw NYU40 ids: a perfect model gets 0."""
+"""The stock ScanNet segmentation test pipeline scores against raw NYU40 ids, not classes."""
 
 from collections.abc import Callable
 from functools import wraps

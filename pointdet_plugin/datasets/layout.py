@@ -19,10 +19,10 @@ class Scan(NamedTuple):
 
 
 def write_split(info_file: Path, scans: Iterable[tuple[str, Scan]], classes: Sequence[str]) -> None:
-    """Write each named scan's files beside the info file, which appears only once they all exist."""
+    """Write the named scans beside the info file, which appears only once they all exist."""
     entries = []
     for name, scan in scans:
-        arrays = {
+        arrays: dict[str, np.ndarray] = {
             "points": scan.points.astype(np.float32),
             "semantic_mask": scan.point_labels.astype(np.int64),
             "instance_mask": scan.point_instances.astype(np.int64),

@@ -8,7 +8,7 @@ from mmengine.dataset import BaseDataset
 
 
 class ObjectDataset(BaseDataset):
-    """Hands the pipeline a `gt_label`, and an object's first `num_points` fitted to the unit ball."""
+    """Hands the pipeline a `gt_label`, and an object's first `num_points` in the unit ball."""
 
     def __init__(self, num_points: int = 1024, **kwargs: Any) -> None:
         if "classes" in (kwargs.get("metainfo") or {}):

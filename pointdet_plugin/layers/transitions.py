@@ -48,7 +48,7 @@ class TransitionDown(nn.Module):
 
 
 class TransitionUp(nn.Module):
-    """Adds to each fine point the features of its three nearest coarse ones, by inverse distance."""
+    """Adds to each fine point's features its three nearest coarse ones, by inverse distance."""
 
     def __init__(self, fine_channels: int, coarse_channels: int, channels: Sequence[int]) -> None:
         super().__init__()

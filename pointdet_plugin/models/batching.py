@@ -7,7 +7,7 @@ from torch import Tensor
 
 
 def stack_if_equal(scenes: Sequence[Tensor]) -> Tensor | Sequence[Tensor]:
-    """A dense batch, which every backbone takes, or else the list, which `PointTransformerV1` takes."""
+    """A dense batch, which every backbone takes, or else a list, for `PointTransformerV1`."""
     sizes = [len(points) for points in scenes]
     if 0 in sizes:
         raise ValueError(f"scene {sizes.index(0)} of the batch has no points")

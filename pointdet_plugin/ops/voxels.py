@@ -14,7 +14,7 @@ class VoxelGroups(NamedTuple):
     counts: Tensor  # (V,) points in each occupied voxel
 
     def pick(self, turns: Tensor | int) -> Tensor:
-        """(V,) indices: from each voxel, its point number `turns`, counting round again if need be."""
+        """(V,) indices: each voxel's point number `turns`, counting round again if need be."""
         return self.order[self.counts.cumsum(0) - self.counts + turns % self.counts]
 
     def spread(self, values: Tensor) -> Tensor:

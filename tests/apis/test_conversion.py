@@ -108,3 +108,13 @@ def test_the_input_is_never_overwritten(tmp_path):
     with pytest.raises(SystemExit, match="choose another name"):
         main(["convert-checkpoint", CONFIG, str(official), str(official)])
     assert official.read_text() == "precious"
+
+
+def test_a_point_transformer_of_another_form_is_refused(refusal):
+    official, config = seeded_checkpoint("ptv1_s3dis"), "ptv1_4xb4_s3dis-seg"
+    for option, message in (
+        ("model.backbone.strides=[1,2,2,2,2]", "strides is (1, 4, 4, 4, 4)"),
+        ("model.backbone.attention.position=values", "position is 'both'"),
+        ("model.backbone.attention.share=4", "of the wrong shape"),
+    ):
+        assert message in refusal(official, "--cfg-options", option, config=config)

@@ -20,8 +20,8 @@ MIXED = sorted(path.stem for path in (ROOT / "configs" / "mix").glob("*.py"))
 OURS = sorted(path.stem for path in (ROOT / "configs" / "point_transformer").glob("*.py"))
 
 
-def train_and_test(config, steps, run, tmp_path):
-    """Changes only the batch size and the length. Gives each step's loss."""
+def train_and_test(config, steps, run, tmp_path, workers=1):
+    """Changes only the loader, the length and the logging. Gives each step's loss."""
     dataset = next(name for name in ("scannet", "sunrgbd", "s3dis", "modelnet40") if name in config)
     folder = tmp_path / "data" / dataset
     if dataset == "modelnet40":
@@ -41,14 +41,13 @@ def train_and_test(config, steps, run, tmp_path):
         "log_processor.by_epoch": False,
         "log_processor.window_size": 1,
         "randomness.seed": 0,
+        "train_dataloader.num_workers": workers,
     }
     run("train", config, "--work-dir", "trained", *as_arguments(options))
     run("test", config, f"trained/iter_{steps}.pth", "--work-dir", "tested")
 
     metrics = logged_metrics(tmp_path / "tested")
-    headline = next(
-        key for key in ("miou", "accuracy", "mAP_0.25") if key in metrics
-    )
+    headline = next(key for key in ("miou", "accuracy", "mAP_0.25") if key in metrics)
     assert 0 <= metrics[headline] <= 1
     lines = next(tmp_path.glob("trained/*/vis_data/scalars.json")).read_text().splitlines()
     return [entry["loss"] for entry in map(json.loads, lines) if "loss" in entry]
@@ -72,5 +71,19 @@ def test_the_loss_falls(config, tmp_path, monkeypatch):
 )
 def test_one_step_and_a_test_run(config, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (loss,) = train_and_test(config, 1, lambda *words: main(words), tmp_path)
+    (loss,) = train_and_test(config, 1, lambda *words: main(words), tmp_path, workers=0)
     assert math.isfinite(loss)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("config", "metric", "least"),
+    [("ptv1_rooms-seg", "miou", 0.85), ("ptv1_objects-cls", "accuracy", 0.9)],
+)
+def test_a_reduced_model_learns_generated_data(config, metric, least, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    main(["train", config, "--work-dir", "work"])
+    main(
+        ["test", config, (tmp_path / "work" / "last_checkpoint").read_text(), "--work-dir", "work"]
+    )
+    assert logged_metrics("work")[metric] >= least

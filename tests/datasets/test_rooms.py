@@ -4,7 +4,7 @@ import torch
 from torch.testing import assert_close
 
 from pointdet_plugin import ops
-from pointdet_plugin.datasets.rooms import GeneratedRoomsDataset, generate_room
+from pointdet_plugin.datasets.rooms import POINT_CLASSES, GeneratedRoomsDataset, generate_room
 from pointdet_plugin.structures import box_tensor
 
 
@@ -40,3 +40,13 @@ def test_the_dataset_writes_its_rooms_once_and_reads_them_back(tmp_path):
     GeneratedRoomsDataset(seed=6, **settings)
     assert {path: path.stat().st_mtime_ns for path in written} == written
     assert len(list(tmp_path.rglob("points/*.bin"))) == 6
+
+
+def test_point_labels_agree_with_the_boxes():
+    room = generate_room(1, 8000, oriented=True)
+    xyz, on_furniture = torch.from_numpy(room.points[:, :3]), room.point_instances > 0
+    grown = torch.from_numpy(room.boxes) + torch.tensor([0, 0, 0, 0.06, 0.06, 0.06, 0])
+    owners = room.point_instances[on_furniture] - 1
+    assert ops.points_in_boxes(xyz, grown).numpy()[on_furniture, owners].all()
+    assert np.array_equal(room.point_labels[on_furniture], room.labels[owners])
+    assert xyz[room.point_labels == POINT_CLASSES.index("floor"), 2].abs().max() < 0.03

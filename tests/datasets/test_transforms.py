@@ -5,10 +5,13 @@ from mmdet3d.structures import DepthPoints
 
 from pointdet_plugin.datasets.rooms import generate_room
 from pointdet_plugin.datasets.transforms import (
+    ChromaticAugment,
     DropNonFinitePoints,
     JitterPointColor,
     LoadScan,
+    RandomBallCrop,
     RandomCuboidCrop,
+    RandomVoxelSample,
     SeededPointSample,
     ShiftPointColor,
 )
@@ -106,3 +109,48 @@ def test_jitter_stays_in_range_and_blackens_its_share():
     assert torch.equal(points.coord, before[:, :3])
     with pytest.raises(ValueError, match="from 0 to 1"):
         JitterPointColor()(room_sample())
+
+
+def test_dropped_points_leave_the_evaluation_labels_too():
+    sample = room_sample() | {"eval_ann_info": {"pts_semantic_mask": np.arange(4000)}}
+    sample["points"].tensor[0, 0] = torch.nan
+    assert DropNonFinitePoints()(sample)["eval_ann_info"]["pts_semantic_mask"].tolist() == list(
+        range(1, 4000)
+    )
+
+
+def test_voxel_sampling_keeps_one_random_point_of_each_voxel():
+    whole = room_sample()
+    cells = ((whole["points"].coord - whole["points"].coord.amin(0)) / 0.5).floor()
+    first, second = (RandomVoxelSample(0.5)(room_sample()) for _ in range(2))
+    assert torch.equal(cells[first["pts_semantic_mask"]], cells.unique(dim=0))
+    assert (first["pts_semantic_mask"] != second["pts_semantic_mask"]).mean() > 0.5
+    assert_masks_follow_points(first, whole)
+
+
+def test_ball_crop_keeps_the_nearest_points():
+    whole, result = room_sample(), RandomBallCrop(1500)(room_sample())
+    distances = (whole["points"].coord - result["points"].coord[0]).norm(dim=1)
+    assert set(result["pts_semantic_mask"]) == set(distances.argsort()[:1500].tolist())
+    assert_masks_follow_points(result, whole)
+    assert len(RandomBallCrop(5000)(room_sample())["points"]) == 4000
+
+
+def test_chromatic_changes():
+    def augmented(**settings):
+        sample = ShiftPointColor((0, 0, 0), 255)(room_sample())
+        still = {"contrast_prob": 0, "prob": 0, "hue": 0, "saturation": 0}
+        return ChromaticAugment(**still | settings)(sample)["points"].color
+
+    before = room_sample()["points"].color / 255
+    assert (augmented() - before).abs().max() < 1e-5
+    turned = augmented(hue=0.5)
+    assert (turned.amax(1) - before.amax(1)).abs().max() < 1e-5 < (turned - before).abs().mean()
+    assert (augmented(contrast_prob=1).std(0) > before.std(0)).all()
+    assert 0 < (augmented(prob=1) - before).abs().max() < 0.08
+
+
+def test_stretching_one_colour_gives_no_nan():
+    sample = room_sample()
+    sample["points"].tensor[:, 3:] = 0.5
+    assert ChromaticAugment(contrast_prob=1)(sample)["points"].color.isfinite().all()

@@ -98,3 +98,12 @@ def test_bfloat16_scores_are_matched():
         4,
         5,
     ]
+
+
+def test_the_head_gets_the_same_loss_from_mmdets_assigner():
+    ours = small_model({"train_cfg.assigner.match_costs": COSTS})
+    theirs = small_model(
+        {"train_cfg.assigner": {"type": "mmdet.HungarianAssigner", "match_costs": COSTS}}
+    )
+    theirs.load_state_dict(ours.state_dict())
+    assert ours(*room_batch(), mode="loss") == theirs(*room_batch(), mode="loss")

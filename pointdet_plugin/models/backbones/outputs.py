@@ -22,7 +22,7 @@ def check_input(shape: Sequence[int], in_channels: int) -> None:
 def to_outputs(down: Sequence[PointSet], up: Sequence[PointSet]) -> BackboneOutputs:
     """`down` runs fine to coarse, starting at the input; `up` runs coarse to fine.
 
-    Packed scenes come out as a batch of one, with their boundaries in `sa_offsets` and `fp_offsets`.
+    Packed scenes come out as a batch of one, with boundaries in `sa_offsets` and `fp_offsets`.
     """
     outputs: BackboneOutputs = {}
     for prefix, levels in (("sa", down), ("fp", up)):

@@ -97,7 +97,8 @@ class PointTransformerV1(BaseModule):
             up = TransitionUp(skip_width, width, widths)
             width = widths[-1]
             decoder.append(Stage(up, width, fp_blocks, attention))
-        self.encoder, self.decoder = nn.ModuleList(encoder), nn.ModuleList(decoder)
+        self.encoder: Any = nn.ModuleList(encoder)
+        self.decoder: Any = nn.ModuleList(decoder)
         self.encoder[:frozen_stages].requires_grad_(False).eval()
 
     def train(self, mode: bool = True) -> "PointTransformerV1":

@@ -64,7 +64,15 @@ class SetCriterion(nn.Module):
             sample.metainfo | {"scene_extent": extent[0]}
             for sample, extent in zip(samples, predictions.bounds.extent, strict=True)
         ]
-        return self.assigner.assign_batch(candidates, truths, metas, num_layers=len(logits))
+        if hasattr(self.assigner, "assign_batch"):
+            return self.assigner.assign_batch(candidates, truths, metas, num_layers=len(logits))
+        num_queries = logits.shape[2]
+        gt_inds = [
+            self.assigner.assign(scene[first : first + num_queries], truth, img_meta=meta).gt_inds
+            for first in range(0, len(candidates[0]), num_queries)
+            for scene, truth, meta in zip(candidates, truths, metas, strict=True)
+        ]
+        return torch.stack(gt_inds).view(logits.shape[:3])
 
     def _targets(
         self, predictions: BoxPredictions, truths: list[InstanceData], gt_inds: Tensor

@@ -1,0 +1,106 @@
+import copy
+from itertools import product
+
+import pytest
+import torch
+from torch.testing import assert_close
+
+from pointdet_plugin.layers import (
+    Neighbourhood,
+    PointAttention,
+    PointSet,
+    TransitionDown,
+    TransitionUp,
+)
+
+
+def twin(layer, features, near, mode, position):
+
+    encoded = 0 if position == "neither" else layer.position(near.displacements)
+    keys = layer.key(features)[near.indices] + encoded * (position in ("both", "weights"))
+    values = layer.value(features)[near.indices] + encoded * (position in ("both", "values"))
+    query = layer.query(features)
+    if mode == "scalar":
+        logits = torch.einsum("nc,nkc->nk", query, keys)[..., None] / keys.shape[-1] ** 0.5
+    else:
+        relation = layer.relation_norm((keys - query[:, None]).flatten(0, 1)).view(keys.shape)
+        logits = layer.weighting(relation.relu())
+    weights = logits.softmax(1).repeat(1, 1, values.shape[-1] // logits.shape[-1])
+    return (weights * values).sum(1)
+
+
+@pytest.mark.parametrize(
+    ("mode", "share", "position"),
+    [
+        *product(["vector", "scalar"], [4], ["both", "weights", "values", "neither"]),
+        ("vector", 1, "both"),
+    ],
+)
+@pytest.mark.parametrize("training", [True, False])
+def test_attention_equals_its_float64_twin(mode, share, position, training):
+    points = PointSet.pack([torch.rand(150, 3), torch.rand(60, 3)])
+    near = Neighbourhood.search(points, points, 6)
+    layer = PointAttention(16, mode, share, position)
+    for name, value in layer.state_dict().items():
+        if "norm" in name and value.is_floating_point():
+            value += torch.rand_like(value) - 0.5
+    layer.train(training)
+    exact = copy.deepcopy(layer).double()
+    features = torch.randn(210, 16, requires_grad=True)
+    exact_features = features.detach().double().requires_grad_()
+
+    out = layer(features, near)
+    expected = twin(
+        exact,
+        exact_features,
+        near._replace(displacements=near.displacements.double()),
+        mode,
+        position,
+    )
+    grad = torch.randn_like(out)
+    out.backward(grad)
+    expected.backward(grad.double())
+
+    close = {"check_dtype": False, "atol": 1e-4, "rtol": 1e-4}
+    assert_close(out, expected, **close)
+    assert_close(features.grad, exact_features.grad, **close)
+    assert_close(layer.state_dict(), exact.state_dict(), **close)
+    gradients = [
+        {name: p.grad for name, p in module.named_parameters()} for module in (layer, exact)
+    ]
+    assert None not in gradients[0].values()
+    assert_close(*gradients, **close)
+    if not training:
+        with torch.no_grad():
+            assert_close(layer(features, near), expected, **close)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"mode": "dot"}, "mode must be"),
+        ({"position": None}, "position must be"),
+        ({"share": 5}, "share=5"),
+    ],
+)
+def test_bad_settings_are_named(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        PointAttention(16, **arguments)
+
+
+def test_transition_down_counts_points_scene_by_scene():
+    points = PointSet.pack([torch.rand(103, 3), torch.rand(5, 3)])
+    assert TransitionDown(3, 8, 4, stride=4)(points).sizes == [25, 2]
+    assert TransitionDown(3, 8, 4, num_points=10)(points).sizes == [10, 10]
+    assert TransitionDown(3, 8, 4)(points).sizes == [103, 5]
+
+
+def test_transition_up_interpolates_by_inverse_distance():
+    coarse = PointSet.pack([torch.tensor([[1.0, 0, 0], [0, 2, 0], [0, 0, 4], [9, 9, 9]])])
+    fine = PointSet.pack([torch.tensor([[0.0, 0, 0], [9, 9, 9]])])
+    layer = TransitionUp(3, 3, [5]).eval()
+    lifted = layer.coarse(coarse.features)
+    expected = torch.tensor([[4 / 7, 2 / 7, 1 / 7, 0], [0, 0, 0, 1]]) @ lifted + layer.fine(
+        fine.features
+    )
+    assert_close(layer(fine, coarse).features, expected)

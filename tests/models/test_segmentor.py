@@ -1,0 +1,71 @@
+import pytest
+import torch
+from mmdet3d.registry import MODELS
+from mmdet3d.structures import Det3DDataSample
+from torch.testing import assert_close
+
+from pointdet_plugin.models.whole_room import covering_crops, label_room
+
+from ..helpers import load_config, seg_sample
+
+
+def segmentor(options=None):
+    return MODELS.build(load_config("ptv1_rooms-seg", options).model)
+
+
+def test_crops_cover_every_point():
+    xyz = torch.rand(3000, 3) * torch.tensor([9, 4, 2])
+    crops = list(covering_crops(xyz, 500))
+    assert all(len(crop.unique()) == 500 for crop in crops)
+    assert len(torch.cat(crops).unique()) == 3000
+    assert len(crops) < 25
+
+
+@pytest.mark.parametrize("max_points", [100, 10_000])
+def test_every_point_gets_its_own_logits(max_points):
+    points, seen = torch.rand(2000, 5), []
+
+    def network(crop):
+        seen.append(len(crop))
+        return crop[:, 3:]
+
+    assert_close(label_room(network, points, 2, 0.2, max_points), points[:, 3:])
+    assert max(seen) == min(max_points, 125)
+
+
+def test_with_one_pass_a_point_takes_its_voxels_logits():
+    points = torch.tensor(
+        [[0.0, 0, 0, 1], [5, 0, 0, 2], [0.1, 0, 0, 3], [5.1, 0, 0, 4], [0.2, 0, 0, 5]]
+    )
+    for passes, expected in ((1, [1, 2, 1, 2, 1]), (2, [1, 2, 3, 4, 2])):
+        assert (
+            label_room(lambda crop: crop[:, 3:], points, 1, 1.0, 99, passes)[:, 0].tolist()
+            == expected
+        )
+
+
+@torch.no_grad()
+def test_a_room_is_labelled_alike_anywhere_and_in_any_batch():
+    model = segmentor({"model.test_cfg.max_points": 400, "model.test_cfg.voxel_size": 0.125}).eval()
+    room, other = (torch.randint(256, (size, 6)) / 128 for size in (900, 50))
+    moved = room + torch.tensor([1000, -1000, 0, 0, 0, 0])
+    samples = model(
+        {"points": [room, other, moved]}, [Det3DDataSample() for _ in range(3)], "predict"
+    )
+    assert [len(sample.pred_pts_seg.pts_semantic_mask) for sample in samples] == [900, 50, 900]
+    assert_close(samples[2].pts_seg_logits.pts_seg_logits, samples[0].pts_seg_logits.pts_seg_logits)
+
+
+@pytest.mark.parametrize("sizes", [(300, 300), (300, 200)])
+def test_the_loss_is_the_mean_over_labelled_points(sizes):
+    model, inputs = segmentor(), {"points": [torch.rand(size, 6) for size in sizes]}
+    labels = torch.randint(9, (sum(sizes),))
+    loss = model(inputs, [seg_sample(part) for part in labels.split(sizes)], "loss")
+    logits = model(inputs, mode="tensor").mT.flatten(0, 1)
+    expected = torch.nn.functional.cross_entropy(logits, labels, ignore_index=8)
+    assert_close(loss["decode.loss_sem_seg"], expected)
+
+
+def test_a_partial_decoder_is_refused():
+    with pytest.raises(ValueError, match="does not decode to every point"):
+        segmentor({"model.backbone.fp_channels": [[16]]})({"points": [torch.rand(300, 6)]})

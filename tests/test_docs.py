@@ -1,0 +1,46 @@
+"""Runs the snippets of docs/mixing.md."""
+
+import re
+
+import pytest
+import torch
+from mmdet3d.registry import DATASETS, MODELS
+from mmengine.config import Config
+from mmengine.dataset import pseudo_collate
+from mmengine.evaluator import Evaluator
+from mmengine.optim import build_optim_wrapper
+
+from .helpers import ROOT, write_benchmark
+
+SNIPPETS = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "mixing.md").read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize("snippet", SNIPPETS, ids=range(len(SNIPPETS)))
+def test_a_snippet_trains_and_predicts(snippet, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "config.py").write_text(
+        snippet.replace('"configs/', f'"{ROOT.as_posix()}/configs/')
+    )
+    config = Config.fromfile(tmp_path / "config.py")
+    for name in ("scannet", "sunrgbd"):
+        write_benchmark(tmp_path / "data" / name, name, empty_last=False)
+    for loader in (config.train_dataloader, config.test_dataloader):
+        if "num_rooms" in loader.dataset:
+            loader.dataset.num_rooms = 2
+    if config.model.test_cfg.get("mode") == "slide":
+        config.model.test_cfg.update(num_points=1024, block_size=4)  # fewer, smaller windows
+
+    model = MODELS.build(config.model)
+    batch = pseudo_collate([DATASETS.build(config.train_dataloader.dataset)[0]])
+    losses = model.train_step(batch, build_optim_wrapper(model, config.optim_wrapper))
+    assert 0 < losses["loss"] < float("inf")
+
+    dataset, evaluator = (
+        DATASETS.build(config.test_dataloader.dataset),
+        Evaluator(config.test_evaluator),
+    )
+    evaluator.dataset_meta = dataset.metainfo
+    with torch.no_grad():
+        evaluator.process(model.eval().test_step(pseudo_collate([dataset[0]])))
+    scores = evaluator.evaluate(1)
+    assert 0 <= scores.get("miou", scores.get("mAP_0.25")) <= 1
