@@ -6,6 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..ops.attention import attention_with_dropout
+from .fast_paths import runs_eagerly_on_cpu
+
 
 class MultiHeadAttention(nn.Module):
     def __init__(self, channels: int, num_heads: int, dropout: float = 0.0) -> None:
@@ -29,13 +32,14 @@ class MultiHeadAttention(nn.Module):
         value: Tensor,  # (B, K, C)
         mask: Tensor | None = None,  # broadcasts to (B, heads, Q, K); True where a query may look
     ) -> Tensor:
-        attended = functional.scaled_dot_product_attention(
-            self._split_heads(self.query(query)),
-            self._split_heads(self.key(key)),
-            self._split_heads(self.value(value)),
-            attn_mask=mask,
-            dropout_p=self.dropout if self.training else 0.0,
-        )
+        query, key = self._split_heads(self.query(query)), self._split_heads(self.key(key))
+        value = self._split_heads(self.value(value))
+        dropout = self.dropout if self.training else 0.0
+        plain_mask = mask is None or mask.dtype == torch.bool
+        if 0 < dropout < 1 and plain_mask and runs_eagerly_on_cpu(self, query):
+            attended = attention_with_dropout(query, key, value, mask, dropout)
+        else:
+            attended = functional.scaled_dot_product_attention(query, key, value, mask, dropout)
         return self.out(attended.transpose(1, 2).flatten(2))
 
     def _split_heads(self, features: Tensor) -> Tensor:

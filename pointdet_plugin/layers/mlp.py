@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 from torch import Tensor, nn
 
-from .norm import norm_relu
+from .norm import as_affine, norm_relu
 
 
 class MLP(nn.Module):
@@ -23,7 +24,7 @@ class MLP(nn.Module):
         bias: bool = False,  # even before BatchNorm, which cancels it
     ) -> None:
         super().__init__()
-        self.linears = nn.ModuleList(
+        self.linears: Any = nn.ModuleList(
             nn.Linear(*pair, bias=bias or not norm) for pair in pairwise(channels)
         )
         self.norms = nn.ModuleList(
@@ -32,7 +33,16 @@ class MLP(nn.Module):
         self.dropout = nn.Dropout(dropout)
         self.out = nn.Identity() if out_channels is None else nn.Linear(channels[-1], out_channels)
 
-    def forward(self, features: Tensor) -> Tensor:
+    def forward(self, features: Tensor, counts: Tensor | None = None) -> Tensor:
         for linear, norm in zip(self.linears, self.norms, strict=True):
-            features = self.dropout(norm_relu(norm, linear(features)))
+            features = self.dropout(norm_relu(norm, linear(features), counts))
         return self.out(features)
+
+    def folded(self) -> list[tuple[Tensor, Tensor]]:
+        """Each layer's weight and bias before `out`, with its eval-mode BatchNorm folded in."""
+        layers = []
+        for linear, norm in zip(self.linears, self.norms, strict=True):
+            scale, shift = as_affine(norm)
+            bias = shift if linear.bias is None else shift + linear.bias * scale
+            layers.append((linear.weight * scale[:, None], bias))
+        return layers

@@ -9,25 +9,37 @@ from torch.nn import functional
 from ..ops.batch_norm import batch_norm_relu
 
 
-def norm_relu(norm: nn.Module, features: Tensor) -> Tensor:
-    """`relu(norm(features))` for (..., C) features. BatchNorm pools all leading dimensions."""
+def norm_relu(norm: nn.Module, features: Tensor, counts: Tensor | None = None) -> Tensor:
+    """`relu(norm(features))` for (..., C) features. BatchNorm pools all leading dimensions.
+
+    `counts` says how many equal rows each one stands for. It needs `has_cpu_kernel`.
+    """
     rows = features.flatten(0, -2)
-    if _trains_on_cpu(norm, rows):
-        return _batch_norm_relu(norm, rows).view(features.shape)
-    return functional.relu(norm(rows), inplace=not isinstance(norm, nn.Identity)).view(
-        features.shape
+    if norm.training and has_cpu_kernel(norm, rows) and rows.shape[0] > 1:
+        counts = rows.new_ones(rows.shape[0]) if counts is None else counts
+        return _batch_norm_relu(norm, rows, counts).view(features.shape)
+    in_place = not isinstance(norm, nn.Identity)
+    return functional.relu(norm(rows), inplace=in_place).view(features.shape)
+
+
+def has_cpu_kernel(norm: Any, features: Tensor) -> bool:
+    """Whether this is plain BatchNorm on float32 CPU features, which our kernels serve."""
+    plain = type(norm) is nn.BatchNorm1d and norm.affine and norm.track_running_stats
+    return (
+        plain and norm.momentum is not None and features.is_cpu and features.dtype == torch.float32
     )
 
 
-def _trains_on_cpu(norm: nn.Module, rows: Tensor) -> bool:
-    plain = type(norm) is nn.BatchNorm1d and norm.affine and norm.track_running_stats
-    fits = rows.is_cpu and rows.dtype == torch.float32 and rows.shape[0] > 1
-    return bool(plain and fits and norm.training and norm.momentum is not None)
+def as_affine(norm: Any) -> tuple[Tensor, Tensor]:
+    """The scale and shift that BatchNorm amounts to in eval mode."""
+    scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
+    return scale, norm.bias - norm.running_mean * scale
 
 
-def _batch_norm_relu(norm: Any, rows: Tensor) -> Tensor:
-    out, mean, variance = batch_norm_relu(rows, norm.weight, norm.bias, norm.eps)
+def _batch_norm_relu(norm: Any, rows: Tensor, counts: Tensor) -> Tensor:
+    out, mean, variance = batch_norm_relu(rows, counts, norm.weight, norm.bias, norm.eps)
+    total = counts.sum()
     norm.running_mean.lerp_(mean, norm.momentum)
-    norm.running_var.lerp_(variance * (rows.shape[0] / (rows.shape[0] - 1)), norm.momentum)
+    norm.running_var.lerp_(variance * (total / (total - 1)), norm.momentum)
     norm.num_batches_tracked += 1
     return out

@@ -3,11 +3,15 @@
 import math
 from typing import Any, NamedTuple
 
+import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from ..ops import gather_points, knn
+from ..ops.point_attention import aggregate, relate
+from .fast_paths import CACHE_FLOATS, is_inference, runs_eagerly_on_cpu
 from .mlp import MLP
-from .norm import norm_relu
+from .norm import as_affine, norm_relu
 from .point_set import PointSet
 
 MODES = ("vector", "scalar")
@@ -46,6 +50,7 @@ class PointAttention(nn.Module):
         self.mode = mode
         self.position_in_weights = position in ("both", "weights")
         self.position_in_values = position in ("both", "values")
+        self.fusable = mode == "vector" and position == "both"
         self.query, self.key, self.value = (nn.Linear(channels, channels) for _ in range(3))
         if position != "neither":
             self.position = MLP([3, 3], out_channels=channels, bias=True)
@@ -57,6 +62,8 @@ class PointAttention(nn.Module):
 
     def forward(self, features: Tensor, neighbourhood: Neighbourhood) -> Tensor:
         """(N, C) features in and out."""
+        if self.fusable and is_inference(self) and runs_eagerly_on_cpu(self, features):
+            return self._fused(features, neighbourhood)
         query = self.query(features)[:, None]
         keys = gather_points(self.key(features), neighbourhood.indices)  # (N, K, C)
         values = gather_points(self.value(features), neighbourhood.indices)
@@ -72,6 +79,28 @@ class PointAttention(nn.Module):
         weights = logits.softmax(dim=1)  # (N, K, W); channel c takes weight c % W
         grouped = values.unflatten(-1, (-1, weights.shape[-1]))
         return (grouped * weights[:, :, None]).sum(1).flatten(1)
+
+    def _fused(self, features: Tensor, neighbourhood: Neighbourhood) -> Tensor:
+        """The same at inference, in pieces, so that no (N, K, C) tensor leaves the cache."""
+        (lift,), (narrow,) = self.position.folded(), self.weighting.folded()
+        scale, shift = as_affine(self.relation_norm)
+        encode: Any = self.position.out
+        hidden = functional.linear(neighbourhood.displacements, *lift).relu_()  # (N, K, 3)
+        # Scale and shift apply to keys, queries and encodings before they meet.
+        keys = self.key(features).mul_(scale)
+        queries = self.query(features).sub_(encode.bias).mul_(scale).sub_(shift)
+        values = self.value(features).add_(encode.bias)
+        key_basis, value_basis = encode.weight.T * scale, encode.weight.T
+
+        attended = torch.empty_like(values)
+        step = max(1, CACHE_FLOATS // (hidden.shape[1] * values.shape[1]))
+        for start in range(0, len(values), step):
+            part = slice(start, start + step)
+            near = neighbourhood.indices[part], hidden[part]
+            relations = relate(keys, key_basis, *near, queries[part])
+            logits = self.weighting.out(functional.linear(relations, *narrow).relu_())
+            attended[part] = aggregate(values, value_basis, *near, logits.softmax(dim=1))
+        return attended
 
 
 class PointAttentionBlock(nn.Module):

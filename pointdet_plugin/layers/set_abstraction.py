@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from ..ops import ball_query, farthest_point_sample, gather_points
+from ..ops.packing import first_rows
+from .fast_paths import pool_rows, runs_eagerly_on_cpu
 from .mlp import MLP
 from .point_set import PointSet
 
@@ -34,10 +36,29 @@ class SetAbstraction(nn.Module):
         picks = farthest_point_sample(points.xyz, self.num_points)  # (B, M)
         centres = gather_points(points.xyz, picks)
         members = ball_query(points.xyz, centres, self.radius, self.num_neighbours)  # (B, M, K)
-        offsets = (gather_points(points.xyz, members) - centres[:, :, None]) / self.radius
-        grouped = torch.cat([offsets, gather_points(points.features, members)], dim=-1)
-        features = self.mlp(grouped).max(dim=2).values
+        if runs_eagerly_on_cpu(self.mlp, points.features):
+            features = self._pool_distinct(points, centres, members).unflatten(0, picks.shape)
+        else:
+            grouped = self._group(points.xyz, points.features, centres[:, :, None], members)
+            features = self.mlp(grouped).max(dim=2).values
         return PointSet(centres, features, points.indices.gather(1, picks))
+
+    def _group(self, xyz: Tensor, features: Tensor, centres: Tensor, members: Tensor) -> Tensor:
+        offsets = (gather_points(xyz, members) - centres) / self.radius
+        return torch.cat([offsets, gather_points(features, members)], dim=-1)
+
+    def _pool_distinct(self, points: PointSet, centres: Tensor, members: Tensor) -> Tensor:
+        """The same result as (B * M, C), without running the MLP on the padding's repeats."""
+        members = (members + first_rows(points.xyz, dims=3)).flatten(0, 1)
+        distinct = members != members[:, :1]
+        distinct[:, 0] = True
+        sizes = distinct.sum(1)
+        own_centres = centres.flatten(0, 1).repeat_interleave(sizes, dim=0)
+        xyz, features = points.xyz.flatten(0, 1), points.features.flatten(0, 1)
+        rows = self._group(xyz, features, own_centres, members[distinct])
+        counts = rows.new_ones(len(rows))
+        counts[sizes.cumsum(0) - sizes] += self.num_neighbours - sizes  # BatchNorm counts repeats
+        return pool_rows(self.mlp, rows, sizes, counts)
 
     def extra_repr(self) -> str:
         return f"num_points={self.num_points}, radius={self.radius}, k={self.num_neighbours}"

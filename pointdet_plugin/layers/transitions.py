@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 from ..ops import farthest_point_sample, gather_points
+from .fast_paths import pool_rows, runs_eagerly_on_cpu
 from .mlp import MLP
 from .point_attention import Neighbourhood
 from .point_set import PointSet
@@ -44,6 +45,9 @@ class TransitionDown(nn.Module):
         centres = PointSet(points.xyz[picks], points.features[:0], points.indices[picks], offsets)
         near = Neighbourhood.search(points, centres, self.num_neighbours)
         grouped = torch.cat([near.displacements, gather_points(points.features, near.indices)], -1)
+        if runs_eagerly_on_cpu(self.mlp, grouped):
+            sizes = torch.full_like(picks, self.num_neighbours)
+            return centres._replace(features=pool_rows(self.mlp, grouped.flatten(0, 1), sizes))
         return centres._replace(features=self.mlp(grouped).max(dim=1).values)
 
 

@@ -22,35 +22,45 @@ def _same_shape(rows: Tensor, *_: Tensor) -> Tensor:
 
 
 _GRADIENT = "Tensor rows, Tensor grad, Tensor affine"
-_moments = define_op("row_moments(Tensor rows) -> Tensor", cpu.moments, _two_rows)
+_moments = define_op("row_moments(Tensor rows, Tensor counts) -> Tensor", cpu.moments, _two_rows)
 _forward = define_op("norm_relu(Tensor rows, Tensor affine) -> Tensor", cpu.forward, _same_shape)
 _sums = define_op(f"norm_relu_sums({_GRADIENT}) -> Tensor", cpu.gradient_sums, _two_rows)
 _backward = define_op(
-    f"norm_relu_backward({_GRADIENT}, Tensor trend) -> Tensor", cpu.backward, _same_shape
+    f"norm_relu_backward({_GRADIENT}, Tensor counts, Tensor trend) -> Tensor",
+    cpu.backward,
+    _same_shape,
 )
 
 
 class _BatchNormReLU(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, rows: Tensor, weight: Tensor, bias: Tensor, mean: Tensor, inverse_std: Tensor
+        ctx: Any,
+        rows: Tensor,
+        weight: Tensor,
+        bias: Tensor,
+        mean: Tensor,
+        inverse_std: Tensor,
+        counts: Tensor,
     ) -> Tensor:
         affine = torch.stack([mean, weight * inverse_std, bias])
-        ctx.save_for_backward(rows, affine, inverse_std)
+        ctx.save_for_backward(rows, affine, inverse_std, counts)
         return _forward(rows, affine)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        rows, affine, inverse_std = ctx.saved_tensors
+        rows, affine, inverse_std, counts = ctx.saved_tensors
         grad = grad.contiguous()
         sums, products = _sums(rows, grad, affine)
-        trend = torch.stack([sums, products * inverse_std**2]) / rows.shape[0]
-        return _backward(rows, grad, affine, trend), products * inverse_std, sums, None, None
+        trend = torch.stack([sums, products * inverse_std**2]) / counts.sum()
+        grad_rows = _backward(rows, grad, affine, counts, trend)
+        return grad_rows, products * inverse_std, sums, None, None, None
 
 
 def batch_norm_relu(
-    rows: Tensor, weight: Tensor, bias: Tensor, eps: float
+    rows: Tensor, counts: Tensor, weight: Tensor, bias: Tensor, eps: float
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """Normalise (N, C) float32 rows by their own statistics. Also give the mean and variance."""
-    mean, variance = _moments(rows.detach())
-    return _BatchNormReLU.apply(rows, weight, bias, mean, (variance + eps).rsqrt()), mean, variance
+    """Normalise (N, C) float32 rows, each `counts` times over. Also give the mean and variance."""
+    mean, variance = _moments(rows.detach(), counts)
+    out = _BatchNormReLU.apply(rows, weight, bias, mean, (variance + eps).rsqrt(), counts)
+    return out, mean, variance

@@ -61,9 +61,12 @@ def test_the_loss_falls(config, tmp_path, monkeypatch):
     def run(subcommand, *arguments):
         run_tool(f"{subcommand}.py", *arguments)
 
-    losses = train_and_test(config, 16, run, tmp_path)
-    print(f"{config}: {fmean(losses[:3]):.2f} to {fmean(losses[-3:]):.2f}")
-    assert fmean(losses[-3:]) < fmean(losses[:3])
+    # VoteNet's loss is noisy, and first rises as proposals reach objects and so get box losses.
+    steps = 48 if "votenet" in config else 16
+    losses = train_and_test(config, steps, run, tmp_path)
+    early, late = fmean(losses[: steps // 4]), fmean(losses[-steps // 4 :])
+    print(f"{config}: {early:.2f} to {late:.2f}")
+    assert late < early
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import copy
 import math
 
 import pytest
@@ -12,10 +13,12 @@ from pointdet_plugin.layers import (
     SceneBounds,
     SetAbstraction,
     SineEncoding,
+    fast_paths,
     radius_mask,
 )
 
 from ..ops import twins
+from .comparing import assert_same_step, with_random_norms
 
 
 def test_attention_equals_torchs():
@@ -40,16 +43,43 @@ def test_radius_mask_is_the_same_a_kilometre_away():
     assert torch.equal(radius_mask(xyz + 1000, 0.16)[0, 0], expected)
 
 
-def test_set_abstraction_pools_each_ball():
-    layer = SetAbstraction(2, (8, 6), num_points=20, radius=0.3, num_neighbours=10).eval()
+def set_abstraction_twin(layer, points):
+    balls = []
+    for cloud in points:
+        xyz = cloud[:, :3].float()
+        centres = xyz[twins.farthest_point_sample(xyz, layer.num_points)]
+        ball = cloud[twins.ball_query(xyz, centres, layer.radius, layer.num_neighbours)]
+        offsets = (ball[..., :3] - centres[:, None]) / layer.radius
+        balls.append(torch.cat([offsets.detach(), ball[..., 3:]], dim=-1))
+    return layer.mlp(torch.stack(balls)).amax(2)
+
+
+@pytest.mark.parametrize("training", [True, False])
+def test_set_abstraction_equals_its_float64_twin(training, monkeypatch):
+    monkeypatch.setattr(fast_paths, "CACHE_FLOATS", 500)
+    layer = SetAbstraction(2, (8, 6), num_points=20, radius=0.25, num_neighbours=16)
+    layer = with_random_norms(layer).train(training)
+    exact = copy.deepcopy(layer).double()
     points = torch.rand(2, 300, 5)
-    result = layer(PointSet.from_input(points))
-    for scene, cloud in enumerate(points):
-        picks = twins.farthest_point_sample(cloud[:, :3], 20)
-        balls = cloud[twins.ball_query(cloud[:, :3], cloud[picks, :3], 0.3, 10)]
-        balls[..., :3] = (balls[..., :3] - cloud[picks, None, :3]) / 0.3
-        assert torch.equal(result.indices[scene], picks)
-        assert_close(result.features[scene], layer.mlp(balls).amax(1))
+
+    result, expected = (
+        layer(PointSet.from_input(points)),
+        set_abstraction_twin(exact, points.double()),
+    )
+    assert torch.equal(result.indices[1], twins.farthest_point_sample(points[1, :, :3], 20))
+    assert_same_step(layer, result.features, exact, expected)
+    with torch.no_grad():
+        assert_close(
+            layer(PointSet.from_input(points)).features, expected.float(), atol=1e-5, rtol=1e-5
+        )
+
+
+def test_layers_run_in_bfloat16():
+    layer = SetAbstraction(0, (8, 6), num_points=20, radius=0.25, num_neighbours=16)
+    points = PointSet.from_input(torch.rand(2, 300, 3))
+    expected = layer(points).features
+    with torch.autocast("cpu", torch.bfloat16):
+        assert_close(layer(points).features.float(), expected, atol=0.1, rtol=0)
 
 
 def test_sine_encoding_shares_channels_among_the_axes():

@@ -11,7 +11,10 @@ from pointdet_plugin.layers import (
     PointSet,
     TransitionDown,
     TransitionUp,
+    point_attention,
 )
+
+from .comparing import assert_same_step, relative_error, with_random_norms
 
 
 def twin(layer, features, near, mode, position):
@@ -37,14 +40,11 @@ def twin(layer, features, near, mode, position):
     ],
 )
 @pytest.mark.parametrize("training", [True, False])
-def test_attention_equals_its_float64_twin(mode, share, position, training):
+def test_attention_equals_its_float64_twin(mode, share, position, training, monkeypatch):
     points = PointSet.pack([torch.rand(150, 3), torch.rand(60, 3)])
     near = Neighbourhood.search(points, points, 6)
-    layer = PointAttention(16, mode, share, position)
-    for name, value in layer.state_dict().items():
-        if "norm" in name and value.is_floating_point():
-            value += torch.rand_like(value) - 0.5
-    layer.train(training)
+    monkeypatch.setattr(point_attention, "CACHE_FLOATS", 5000)
+    layer = with_random_norms(PointAttention(16, mode, share, position)).train(training)
     exact = copy.deepcopy(layer).double()
     features = torch.randn(210, 16, requires_grad=True)
     exact_features = features.detach().double().requires_grad_()
@@ -57,22 +57,10 @@ def test_attention_equals_its_float64_twin(mode, share, position, training):
         mode,
         position,
     )
-    grad = torch.randn_like(out)
-    out.backward(grad)
-    expected.backward(grad.double())
-
-    close = {"check_dtype": False, "atol": 1e-4, "rtol": 1e-4}
-    assert_close(out, expected, **close)
-    assert_close(features.grad, exact_features.grad, **close)
-    assert_close(layer.state_dict(), exact.state_dict(), **close)
-    gradients = [
-        {name: p.grad for name, p in module.named_parameters()} for module in (layer, exact)
-    ]
-    assert None not in gradients[0].values()
-    assert_close(*gradients, **close)
-    if not training:
-        with torch.no_grad():
-            assert_close(layer(features, near), expected, **close)
+    assert_same_step(layer, out, exact, expected)
+    assert relative_error(features.grad, exact_features.grad) < 1e-5
+    with torch.no_grad():
+        assert relative_error(layer(features, near), expected) < 1e-5
 
 
 @pytest.mark.parametrize(

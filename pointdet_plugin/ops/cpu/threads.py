@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from typing import Any
 
+import numpy as np
 import torch
 
 MIN_PARALLEL_WORK = 100_000  # about nanoseconds; under this, a thread costs more than it saves
@@ -66,3 +67,15 @@ def parallel_map(function: Callable[..., Any], calls: Sequence[tuple], work: int
     if errors:
         raise errors[0]
     return results
+
+
+def over_rows(
+    function: Callable[..., Any],
+    arrays: Sequence[np.ndarray],
+    *shared: Any,
+    work: int | None = None,
+) -> list:
+    """Call `function(*arrays, *shared)` on a share of the arrays' rows in each thread."""
+    work = arrays[0].size if work is None else work
+    parts = split(0, len(arrays[0]), thread_count(work))
+    return parallel_map(function, [(*(a[part] for a in arrays), *shared) for part in parts], work)
