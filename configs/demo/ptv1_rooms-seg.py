@@ -15,7 +15,12 @@ model = dict(
         fp_channels=((64,), (32,), (16,)),
         attention=dict(share=4),
     ),
-    decode_head=dict(channels=16, num_classes=8, ignore_index=8),
+    decode_head=dict(
+        channels=16,
+        num_classes=8,
+        ignore_index=8,
+        loss_decode=dict(class_weight=[1] * 6 + [0.25] * 2),  # floor and wall hold most points
+    ),
 )
 
 rooms = dict(type="GeneratedRoomsSegDataset", data_root="data/rooms/", num_points=4096)
@@ -30,5 +35,6 @@ val_dataloader = dict(
 test_dataloader = val_dataloader
 del rooms
 
-train_cfg = dict(max_epochs=4)
+optim_wrapper = dict(optimizer=dict(lr=0.015))
+train_cfg = dict(max_epochs=5)
 default_hooks = dict(checkpoint=dict(save_best="miou"))

@@ -102,20 +102,24 @@ def stack_ball_query_forward(
     out[squared >= squared.new_tensor(max_radius).square(), 0] = -1  # marks an empty ball
 
 
+def _stacked_rows(indices: Tensor, counts: Tensor, query_counts: Tensor) -> tuple[Tensor, Tensor]:
+    """The rows that (M, K) indices name, and which lie in their scene. The others give 0."""
+    in_scene = indices < counts.repeat_interleave(query_counts.long())[:, None]
+    return (indices + _first_rows(counts, query_counts)) * in_scene, in_scene[..., None]
+
+
 def stack_group_points_forward(
     features: Tensor, counts: Tensor, indices: Tensor, query_counts: Tensor, out: Tensor, **_: Any
 ) -> None:
-    rows = indices + _first_rows(counts, query_counts)
-    in_scene = indices < counts.repeat_interleave(query_counts.long())[:, None]  # others give 0
-    out.copy_((features[rows * in_scene] * in_scene[..., None]).mT)
+    rows, in_scene = _stacked_rows(indices, counts, query_counts)
+    out.copy_((features[rows] * in_scene).mT)
 
 
 def stack_group_points_backward(
     grad: Tensor, indices: Tensor, query_counts: Tensor, counts: Tensor, out: Tensor, **_: Any
 ) -> None:
-    rows = indices + _first_rows(counts, query_counts)
-    in_scene = indices < counts.repeat_interleave(query_counts.long())[:, None]
-    out.index_put_((rows[in_scene],), grad.mT[in_scene], accumulate=True)
+    rows, in_scene = _stacked_rows(indices, counts, query_counts)
+    out.index_put_((rows,), grad.mT * in_scene, accumulate=True)
 
 
 def inside(xyz: Tensor, boxes: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""When a layer may take its CPU shortcuts, and the shortcut that pooling layers share."""
+"""When a layer may take its CPU shortcuts."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,8 +6,6 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from ..ops.pooling import segment_max
-from .mlp import MLP
 from .norm import has_cpu_kernel
 
 CACHE_FLOATS = 1 << 20  # the size of the pieces that inference works in
@@ -36,19 +34,3 @@ def runs_eagerly_on_cpu(module: nn.Module, features: Tensor) -> bool:
 
 def is_inference(module: nn.Module) -> bool:
     return not torch.is_grad_enabled() and not any(part.training for part in module.modules())
-
-
-def pool_rows(mlp: MLP, rows: Tensor, sizes: Tensor, counts: Tensor | None = None) -> Tensor:
-    """The maximum of `mlp(rows, counts)` over each run of `sizes` rows."""
-    if not is_inference(mlp):
-        return segment_max(mlp(rows, counts), sizes)
-    *hidden_layers, (last_weight, last_bias) = mlp.folded()
-    size_parts = sizes.split(max(1, CACHE_FLOATS * len(sizes) // (len(rows) * len(last_bias))))
-    pooled = []
-    for part, part_sizes in zip(
-        rows.split([int(s.sum()) for s in size_parts]), size_parts, strict=True
-    ):
-        for weight, bias in hidden_layers:
-            part = torch.addmm(bias, part, weight.T).relu_()
-        pooled.append(segment_max(part @ last_weight.T, part_sizes))
-    return torch.cat(pooled).add_(last_bias).relu_()  # neither changes which row is greatest

@@ -7,9 +7,10 @@ from torch import Tensor, nn
 
 from ..ops import ball_query, farthest_point_sample, gather_points
 from ..ops.packing import first_rows
-from .fast_paths import pool_rows, runs_eagerly_on_cpu
+from .fast_paths import runs_eagerly_on_cpu
 from .mlp import MLP
 from .point_set import PointSet
+from .pooling import pool_rows
 
 
 class SetAbstraction(nn.Module):

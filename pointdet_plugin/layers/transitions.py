@@ -7,10 +7,11 @@ import torch
 from torch import nn
 
 from ..ops import farthest_point_sample, gather_points
-from .fast_paths import pool_rows, runs_eagerly_on_cpu
+from .fast_paths import runs_eagerly_on_cpu
 from .mlp import MLP
 from .point_attention import Neighbourhood
 from .point_set import PointSet
+from .pooling import pool_rows
 
 MIN_POINTS = 2  # BatchNorm cannot train on one
 

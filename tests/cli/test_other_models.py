@@ -61,7 +61,7 @@ def test_the_loss_falls(config, tmp_path, monkeypatch):
     def run(subcommand, *arguments):
         run_tool(f"{subcommand}.py", *arguments)
 
-    # VoteNet's loss is noisy, and first rises as proposals reach objects and so get box losses.
+    # At this batch size, VoteNet's loss jumps by a third from step to step.
     steps = 48 if "votenet" in config else 16
     losses = train_and_test(config, steps, run, tmp_path)
     early, late = fmean(losses[: steps // 4]), fmean(losses[-steps // 4 :])

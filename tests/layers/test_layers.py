@@ -13,7 +13,7 @@ from pointdet_plugin.layers import (
     SceneBounds,
     SetAbstraction,
     SineEncoding,
-    fast_paths,
+    pooling,
     radius_mask,
 )
 
@@ -56,7 +56,7 @@ def set_abstraction_twin(layer, points):
 
 @pytest.mark.parametrize("training", [True, False])
 def test_set_abstraction_equals_its_float64_twin(training, monkeypatch):
-    monkeypatch.setattr(fast_paths, "CACHE_FLOATS", 500)
+    monkeypatch.setattr(pooling, "CACHE_FLOATS", 500)
     layer = SetAbstraction(2, (8, 6), num_points=20, radius=0.25, num_neighbours=16)
     layer = with_random_norms(layer).train(training)
     exact = copy.deepcopy(layer).double()

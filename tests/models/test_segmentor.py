@@ -58,7 +58,8 @@ def test_a_room_is_labelled_alike_anywhere_and_in_any_batch():
 
 @pytest.mark.parametrize("sizes", [(300, 300), (300, 200)])
 def test_the_loss_is_the_mean_over_labelled_points(sizes):
-    model, inputs = segmentor(), {"points": [torch.rand(size, 6) for size in sizes]}
+    model = segmentor({"model.decode_head.loss_decode.class_weight": None})
+    inputs = {"points": [torch.rand(size, 6) for size in sizes]}
     labels = torch.randint(9, (sum(sizes),))
     loss = model(inputs, [seg_sample(part) for part in labels.split(sizes)], "loss")
     logits = model(inputs, mode="tensor").mT.flatten(0, 1)

@@ -1,0 +1,24 @@
+"""An MLP and max-pooling in one step, for the CPU."""
+
+import torch
+from torch import Tensor
+
+from ..ops.pooling import segment_max
+from .fast_paths import CACHE_FLOATS, is_inference
+from .mlp import MLP
+
+
+def pool_rows(mlp: MLP, rows: Tensor, sizes: Tensor, counts: Tensor | None = None) -> Tensor:
+    """The maximum of `mlp(rows, counts)` over each run of `sizes` rows."""
+    if not is_inference(mlp):
+        return segment_max(mlp(rows, counts), sizes)
+    *hidden_layers, (last_weight, last_bias) = mlp.folded()
+    runs_per_piece = max(1, CACHE_FLOATS * len(sizes) // (len(rows) * len(last_bias)))
+    pooled, start = [], 0
+    for piece_sizes in sizes.split(runs_per_piece):
+        piece = rows[start : start + int(piece_sizes.sum())]
+        start += len(piece)
+        for weight, bias in hidden_layers:
+            piece = torch.addmm(bias, piece, weight.T).relu_()
+        pooled.append(segment_max(piece @ last_weight.T, piece_sizes))
+    return torch.cat(pooled).add_(last_bias).relu_()  # neither changes which row is greatest
