@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from mmdet3d.registry import VISUALIZERS
 from mmengine.registry import init_default_scope
 from mmengine.runner import set_random_seed
 from mmengine.visualization import Visualizer
@@ -14,7 +15,8 @@ init_default_scope("mmdet3d")
 
 @pytest.fixture(autouse=True)
 def fresh_state():
-    Visualizer._instance_dict.clear()  # or a runner would log into an earlier test's folder
+    for kind in (Visualizer, VISUALIZERS.get("Det3DLocalVisualizer")):
+        kind._instance_dict.clear()  # or a runner would log into an earlier test's folder
     set_random_seed(0)
 
 
