@@ -55,7 +55,7 @@ class ModelNetDataset(ObjectDataset):
             else:
                 with open(path, encoding="utf-8-sig") as text:
                     rows = islice(filter(str.strip, text), self.num_points)
-                    points = np.loadtxt(rows, delimiter=",", ndmin=2)
+                    points = np.loadtxt(rows, delimiter=",", comments=None, ndmin=2)
         except (KeyError, ValueError) as error:
             raise ValueError(f"{path} cannot be read as {width} values a point: {error}") from error
         if len(points) == 0 or points.shape[1] not in (width, 6) or not np.isfinite(points).all():

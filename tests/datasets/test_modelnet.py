@@ -31,7 +31,15 @@ def test_files_saved_on_windows_read_the_same(tmp_path):
 
 @pytest.mark.filterwarnings("ignore:loadtxt")
 @pytest.mark.parametrize(
-    "content", ["", "1,2,3\n", "1,2,3,4,5,6\n1,2\n", "1,2,3,4,5,nan\n", "x,y,z\n"]
+    "content",
+    [
+        "",
+        "1,2,3\n",
+        "1,2,3,4,5,6\n1,2\n",
+        "1,2,3,4,5,nan\n",
+        "x,y,z\n",
+        "1,2,3,4,5,6\n#N/A,2,3,4,5,6\n",
+    ],
 )
 def test_a_bad_file_is_named(tmp_path, content):
     write_modelnet(tmp_path, "text")
