@@ -61,8 +61,8 @@ def test_the_loss_falls(config, tmp_path, monkeypatch):
     def run(subcommand, *arguments):
         run_tool(f"{subcommand}.py", *arguments)
 
-    # At this batch size, VoteNet's loss jumps by a third from step to step.
-    steps = 48 if "votenet" in config else 16
+    # At this batch size, the loss of a voting model jumps by a third from step to step.
+    steps = 48 if "votenet" in config or "h3dnet" in config else 16
     losses = train_and_test(config, steps, run, tmp_path)
     early, late = fmean(losses[: steps // 4]), fmean(losses[-steps // 4 :])
     print(f"{config}: {early:.2f} to {late:.2f}")
