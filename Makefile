@@ -12,7 +12,7 @@ $(READY): pyproject.toml setup.py constraints.txt
 	touch $@
 
 demo: $(READY)
-	$(BIN)/python tools/train.py configs/demo/3detr_rooms.py
+	$(BIN)/python tools/train.py configs/demo/pointdet_rooms.py
 
 test: $(READY)
 	$(BIN)/python -m pytest

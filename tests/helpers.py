@@ -23,6 +23,8 @@ from pointdet_plugin.structures import depth_boxes
 
 ROOT = Path(__file__).parents[1]
 MMCV_LITE = is_lite()
+# The generated point classes as six kinds of furniture, floor and wall, which every data set has.
+FOLDED = np.array([*np.arange(len(CLASSES)) % 6, 6, 7, 7])
 
 
 def load_config(name, options=None):
@@ -32,7 +34,7 @@ def load_config(name, options=None):
 
 
 def small_model(options=None):
-    """The demo's model, with `options` given relative to `model`."""
+    """The reduced 3DETR, with `options` given relative to `model`."""
     options = {f"model.{key}": value for key, value in (options or {}).items()}
     return MODELS.build(load_config("3detr_rooms", options).model)
 
@@ -52,9 +54,10 @@ def seg_sample(labels):
 
 
 def room_batch(count=2, num_points=2000, oriented=False):
+    """Rooms for `small_model`, with their labels folded into its six classes."""
     rooms = [generate_room(seed, num_points, oriented) for seed in range(count)]
     points = [torch.from_numpy(room.points[:, :3]) for room in rooms]
-    return {"points": points}, [data_sample(room.boxes, room.labels) for room in rooms]
+    return {"points": points}, [data_sample(room.boxes, room.labels % 6) for room in rooms]
 
 
 def write_benchmark(folder, dataset, count=2, num_points=3000, empty_last=True):
@@ -64,8 +67,9 @@ def write_benchmark(folder, dataset, count=2, num_points=3000, empty_last=True):
         scan = generate_room(seed, num_points, oriented=dataset == "sunrgbd")
         if dataset == "sunrgbd":
             scan.points[:, 3:] /= 255
+        scan = scan._replace(labels=scan.labels % 6, point_labels=FOLDED[scan.point_labels])
         if dataset == "scannet":
-            ids = np.array([*ScanNetDataset.METAINFO["seg_valid_class_ids"][: len(CLASSES)], 2, 1])
+            ids = np.array([*ScanNetDataset.METAINFO["seg_valid_class_ids"][:6], 2, 1])
             scan = scan._replace(boxes=scan.boxes[:, :6], point_labels=ids[scan.point_labels])
         if empty_last and seed == count - 1:
             scan = scan._replace(boxes=scan.boxes[:0], labels=scan.labels[:0])

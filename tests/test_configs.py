@@ -40,6 +40,17 @@ def test_benchmark_pipelines(tmp_path, model, channels, dataset, point_count):
         assert (points[:, 3:].abs() < 0.7).all()
 
 
+@pytest.mark.parametrize("dataset", ["scannet", "sunrgbd"])
+def test_pointdet_gets_its_height_after_every_augmentation(tmp_path, dataset):
+    folder = write_benchmark(tmp_path, dataset)
+    config = load_config(f"pointdet_1xb8_{dataset}-3d", data_options(folder, dataset))
+    for split in ("train", "val"):
+        points = DATASETS.build(config[f"{split}_dataloader"].dataset)[0]["inputs"]["points"]
+        assert points.shape[1] == config.model.backbone.in_channels
+        assert (points[:, 3] - points[:, 2]).std() < 1e-5
+        assert points[:, 4:].abs().max() <= 0.5
+
+
 @pytest.mark.parametrize(("dataset", "peak"), [("scannet", 5e-4), ("sunrgbd", 7e-4)])
 def test_the_learning_rate_follows_the_published_schedule(dataset, peak):
     config, steps = load_config(f"3detr-m_1xb8_{dataset}-3d"), 20

@@ -19,6 +19,7 @@ model = dict(
 )
 
 objects = dict(type="GeneratedObjectsDataset", num_points=256)
+objects["metainfo"] = dict(classes=("bed", "table", "sofa", "chair", "cabinet", "bookshelf"))
 train_dataloader = dict(
     batch_size=16, num_workers=0, dataset=dict(objects, num_objects=1200, seed=0)
 )

@@ -24,6 +24,8 @@ model = dict(
 )
 
 rooms = dict(type="GeneratedRoomsSegDataset", data_root="data/rooms/", num_points=4096)
+furniture = ("bed", "table", "sofa", "chair", "cabinet", "bookshelf")
+rooms.update(metainfo=dict(classes=(*furniture, "floor", "wall")), ignore_index=8)
 train_dataloader = dict(
     batch_size=2,
     num_workers=0,
@@ -33,8 +35,8 @@ val_dataloader = dict(
     num_workers=0, dataset=dict(rooms, num_rooms=50, seed=1, pipeline=_base_.test_pipeline)
 )
 test_dataloader = val_dataloader
-del rooms
+del rooms, furniture
 
-optim_wrapper = dict(optimizer=dict(lr=0.015))
-train_cfg = dict(max_epochs=5)
+optim_wrapper = dict(optimizer=dict(type="MuonAdamW", lr=0.01))
+train_cfg = dict(max_epochs=8)
 default_hooks = dict(checkpoint=dict(save_best="miou"))

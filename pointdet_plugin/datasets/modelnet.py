@@ -25,6 +25,8 @@ class ModelNetDataset(ObjectDataset):
     """
 
     def __init__(self, data_root: str, split: str, use_normals: bool = True, **kwargs: Any) -> None:
+        if "classes" in (kwargs.get("metainfo") or {}):
+            raise ValueError("ModelNetDataset takes no subset of its classes")
         self.split = split
         self.use_normals = use_normals
         super().__init__(data_root=data_root, **kwargs)

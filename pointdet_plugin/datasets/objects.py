@@ -11,8 +11,6 @@ class ObjectDataset(BaseDataset):
     """Hands the pipeline a `gt_label`, and an object's first `num_points` in the unit ball."""
 
     def __init__(self, num_points: int = 1024, **kwargs: Any) -> None:
-        if "classes" in (kwargs.get("metainfo") or {}):
-            raise ValueError(f"{type(self).__name__} takes no subset of its classes")
         self.num_points = num_points
         super().__init__(**kwargs)
 

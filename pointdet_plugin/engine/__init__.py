@@ -1,5 +1,7 @@
-"""Runner hooks."""
+"""Hooks and optimisers for the runner."""
 
+from .muon import MuonAdamW
+from .pictures import PictureHook
 from .run_checks import RunChecksHook
 
-__all__ = ["RunChecksHook"]
+__all__ = ["MuonAdamW", "PictureHook", "RunChecksHook"]

@@ -1,9 +1,12 @@
 """Plain `nn.Module`s, free of OpenMMLab code. Features are channel-last."""
 
 from .attention import MultiHeadAttention, radius_mask
+from .box_attention import BoxDecoderLayer
 from .encodings import FourierEncoding, SineEncoding
 from .mlp import MLP
-from .point_attention import Neighbourhood, PointAttention, PointAttentionBlock
+from .neighbourhood import Neighbourhood
+from .point_attention import PointAttention, PointAttentionBlock
+from .point_pooling import PointPoolingBlock
 from .point_set import PointSet, SceneBounds
 from .set_abstraction import SetAbstraction
 from .transformer import Decoder, DecoderLayer, EncoderLayer
@@ -11,6 +14,7 @@ from .transitions import SceneContext, TransitionDown, TransitionUp
 
 __all__ = [
     "MLP",
+    "BoxDecoderLayer",
     "Decoder",
     "DecoderLayer",
     "EncoderLayer",
@@ -19,6 +23,7 @@ __all__ = [
     "Neighbourhood",
     "PointAttention",
     "PointAttentionBlock",
+    "PointPoolingBlock",
     "PointSet",
     "SceneBounds",
     "SceneContext",

@@ -25,11 +25,18 @@ def _norms(module: nn.Module) -> list[nn.Module]:
     return [part for part in module.modules() if hasattr(part, "running_mean")]
 
 
-def runs_eagerly_on_cpu(module: nn.Module, features: Tensor) -> bool:
-    """In float32, with plain BatchNorm. A graph could not hold the shortcuts' varying shapes."""
+def is_eager_cpu_float(features: Tensor) -> bool:
+    """A graph could not hold the shortcuts' varying shapes, and the kernels are float32."""
     if _is_compiling() or not features.is_cpu or features.dtype != torch.float32:
         return False
-    return not _is_autocasting() and all(has_cpu_kernel(norm, features) for norm in _norms(module))
+    return not _is_autocasting()
+
+
+def runs_eagerly_on_cpu(module: nn.Module, features: Tensor) -> bool:
+    """In float32, with plain BatchNorm."""
+    return is_eager_cpu_float(features) and all(
+        has_cpu_kernel(norm, features) for norm in _norms(module)
+    )
 
 
 def is_inference(module: nn.Module) -> bool:

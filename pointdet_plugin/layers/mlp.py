@@ -34,9 +34,13 @@ class MLP(nn.Module):
         self.out = nn.Identity() if out_channels is None else nn.Linear(channels[-1], out_channels)
 
     def forward(self, features: Tensor, counts: Tensor | None = None) -> Tensor:
+        return self.out(self.hidden(features, counts))
+
+    def hidden(self, features: Tensor, counts: Tensor | None = None) -> Tensor:
+        """What `out` is given."""
         for linear, norm in zip(self.linears, self.norms, strict=True):
             features = self.dropout(norm_relu(norm, linear(features), counts))
-        return self.out(features)
+        return features
 
     def folded(self) -> list[tuple[Tensor, Tensor]]:
         """Each layer's weight and bias before `out`, with its eval-mode BatchNorm folded in."""

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..ops.batch_norm import batch_norm_relu
+from ..ops.batch_norm import batch_norm_relu, row_moments
+from .renorm import BatchRenorm
 
 
 def norm_relu(norm: nn.Module, features: Tensor, counts: Tensor | None = None) -> Tensor:
@@ -23,8 +24,8 @@ def norm_relu(norm: nn.Module, features: Tensor, counts: Tensor | None = None) -
 
 
 def has_cpu_kernel(norm: Any, features: Tensor) -> bool:
-    """Whether this is plain BatchNorm on float32 CPU features, which our kernels serve."""
-    plain = type(norm) is nn.BatchNorm1d and norm.affine and norm.track_running_stats
+    """Whether this is BatchNorm or BatchRenorm on float32 CPU features, which our kernels serve."""
+    plain = type(norm) in (nn.BatchNorm1d, BatchRenorm) and norm.affine and norm.track_running_stats
     return (
         plain and norm.momentum is not None and features.is_cpu and features.dtype == torch.float32
     )
@@ -37,9 +38,12 @@ def as_affine(norm: Any) -> tuple[Tensor, Tensor]:
 
 
 def _batch_norm_relu(norm: Any, rows: Tensor, counts: Tensor) -> Tensor:
-    out, mean, variance = batch_norm_relu(rows, counts, norm.weight, norm.bias, norm.eps)
-    total = counts.sum()
-    norm.running_mean.lerp_(mean, norm.momentum)
-    norm.running_var.lerp_(variance * (total / (total - 1)), norm.momentum)
-    norm.num_batches_tracked += 1
-    return out
+    mean, variance = moments = row_moments(rows, counts)
+    if isinstance(norm, BatchRenorm):
+        weight, bias = norm.corrected_affine(mean, variance)
+    else:
+        weight, bias, total = norm.weight, norm.bias, counts.sum()
+        norm.running_mean.lerp_(mean, norm.momentum)
+        norm.running_var.lerp_(variance * (total / (total - 1)), norm.momentum)
+        norm.num_batches_tracked += 1
+    return batch_norm_relu(rows, counts, moments, weight, bias, norm.eps)

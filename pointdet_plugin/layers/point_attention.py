@@ -1,31 +1,21 @@
 """Point Transformer's attention over each point's nearest neighbours, on packed points."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..ops import gather_points, knn
-from ..ops.point_attention import aggregate, relate
+from ..ops import gather_points
+from ..ops.point_attention import aggregate, relate, relate_relu
 from .fast_paths import CACHE_FLOATS, is_inference, runs_eagerly_on_cpu
 from .mlp import MLP
+from .neighbourhood import Neighbourhood
 from .norm import as_affine, norm_relu
-from .point_set import PointSet
 
 MODES = ("vector", "scalar")
 POSITION_USES = ("both", "weights", "values", "neither")
-
-
-class Neighbourhood(NamedTuple):
-    indices: Tensor  # (M, K) rows of the packed points
-    displacements: Tensor  # (M, K, 3) from each centre to its neighbours
-
-    @classmethod
-    def search(cls, points: PointSet, centres: PointSet, k: int) -> "Neighbourhood":
-        indices = knn(points.xyz, centres.xyz, k, points.offsets, centres.offsets)
-        return cls(indices, gather_points(points.xyz, indices) - centres.xyz[:, None])
 
 
 class PointAttention(nn.Module):
@@ -62,8 +52,9 @@ class PointAttention(nn.Module):
 
     def forward(self, features: Tensor, neighbourhood: Neighbourhood) -> Tensor:
         """(N, C) features in and out."""
-        if self.fusable and is_inference(self) and runs_eagerly_on_cpu(self, features):
-            return self._fused(features, neighbourhood)
+        if self.fusable and runs_eagerly_on_cpu(self, features):
+            fused = self._in_pieces if is_inference(self) else self._fused
+            return fused(features, neighbourhood)
         query = self.query(features)[:, None]
         keys = gather_points(self.key(features), neighbourhood.indices)  # (N, K, C)
         values = gather_points(self.value(features), neighbourhood.indices)
@@ -81,6 +72,17 @@ class PointAttention(nn.Module):
         return (grouped * weights[:, :, None]).sum(1).flatten(1)
 
     def _fused(self, features: Tensor, neighbourhood: Neighbourhood) -> Tensor:
+        """The same, without the (N, K, C) keys, values and encodings."""
+        encode: Any = self.position.out
+        hidden = self.position.hidden(neighbourhood.displacements)
+        near = encode.weight.T, neighbourhood.indices, hidden
+        relations = relate(self.key(features), *near, self.query(features) - encode.bias)
+        logits = self.weighting(norm_relu(self.relation_norm, relations))
+        return aggregate(self.value(features), *near, logits.softmax(dim=1)).add_(
+            encode.bias  # the weights sum to 1
+        )
+
+    def _in_pieces(self, features: Tensor, neighbourhood: Neighbourhood) -> Tensor:
         """The same at inference, in pieces, so that no (N, K, C) tensor leaves the cache."""
         (lift,), (narrow,) = self.position.folded(), self.weighting.folded()
         scale, shift = as_affine(self.relation_norm)
@@ -97,7 +99,7 @@ class PointAttention(nn.Module):
         for start in range(0, len(values), step):
             part = slice(start, start + step)
             near = neighbourhood.indices[part], hidden[part]
-            relations = relate(keys, key_basis, *near, queries[part])
+            relations = relate_relu(keys, key_basis, *near, queries[part])
             logits = self.weighting.out(functional.linear(relations, *narrow).relu_())
             attended[part] = aggregate(values, value_basis, *near, logits.softmax(dim=1))
         return attended

@@ -4,31 +4,39 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
-from torch import nn
+from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
+Buffers = list[tuple[nn.Module, str, Tensor]]
 
-@contextmanager
-def _on_scratch_buffers(module: nn.Module) -> Iterator[None]:
-    buffers = [
+
+def _buffers(module: nn.Module) -> Buffers:
+    return [
         (owner, name, buffer)
         for owner in module.modules()
         for name, buffer in owner.named_buffers(recurse=False)
     ]
-    for owner, name, buffer in buffers:
-        setattr(owner, name, buffer.clone())
+
+
+@contextmanager
+def _swapped_in(module: nn.Module, scratch: Buffers) -> Iterator[None]:
+    current = _buffers(module)
+    for entry in scratch:
+        setattr(*entry)
     try:
         yield
     finally:
-        for owner, name, buffer in buffers:
-            setattr(owner, name, buffer)
+        for entry in current:
+            setattr(*entry)
 
 
 def recomputed(module: nn.Module, *inputs: Any) -> Any:
     """Call a module, and call it again in the backward pass instead of keeping its activations."""
+    # The second call must find the statistics that the first did: renormalisation reads them.
+    before = [(owner, name, buffer.clone()) for owner, name, buffer in _buffers(module)]
     return checkpoint(
         module,
         *inputs,
         use_reentrant=False,
-        context_fn=lambda: (nullcontext(), _on_scratch_buffers(module)),
+        context_fn=lambda: (nullcontext(), _swapped_in(module, before)),
     )

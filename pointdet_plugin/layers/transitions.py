@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from ..ops import farthest_point_sample, gather_points
-from .fast_paths import runs_eagerly_on_cpu
+from ..ops.point_attention import relate
+from ..ops.pooling import segment_max
+from .fast_paths import is_inference, runs_eagerly_on_cpu
 from .mlp import MLP
-from .point_attention import Neighbourhood
+from .neighbourhood import Neighbourhood
+from .norm import norm_relu
 from .point_set import PointSet
-from .pooling import pool_rows
 
 MIN_POINTS = 2  # BatchNorm cannot train on one
 
@@ -20,6 +22,10 @@ class TransitionDown(nn.Module):
     """Keeps `num_points`, or one point in `stride`, by FPS, and max-pools their neighbours.
 
     With neither, it keeps every point and only changes the width.
+
+    Args:
+        unit: The length that displacements are measured in.
+        pool_first: Normalise the pooled features and not each neighbour's, which is far cheaper.
     """
 
     def __init__(
@@ -29,8 +35,12 @@ class TransitionDown(nn.Module):
         num_neighbours: int,
         stride: int = 1,
         num_points: int | None = None,
+        unit: float = 1.0,
+        pool_first: bool = False,
     ) -> None:
         super().__init__()
+        self.unit = unit
+        self.pool_first = pool_first
         self.num_neighbours = num_neighbours
         self.stride = stride
         self.num_points = num_points
@@ -45,11 +55,24 @@ class TransitionDown(nn.Module):
         offsets = tuple(accumulate(counts, initial=0))
         centres = PointSet(points.xyz[picks], points.features[:0], points.indices[picks], offsets)
         near = Neighbourhood.search(points, centres, self.num_neighbours)
-        grouped = torch.cat([near.displacements, gather_points(points.features, near.indices)], -1)
-        if runs_eagerly_on_cpu(self.mlp, grouped):
-            sizes = torch.full_like(picks, self.num_neighbours)
-            return centres._replace(features=pool_rows(self.mlp, grouped.flatten(0, 1), sizes))
-        return centres._replace(features=self.mlp(grouped).max(dim=1).values)
+        return centres._replace(features=self._pool(points.features, near))
+
+    def _pool(self, features: Tensor, near: Neighbourhood) -> Tensor:
+        # The layer is linear, so each point is projected once, and not once for each centre.
+        norm, weight = self.mlp.norms[0], self.mlp.linears[0].weight.T
+        if self.pool_first:
+            return norm_relu(norm, near.max_pool(features @ weight[3:], weight[:3] / self.unit))
+        if not runs_eagerly_on_cpu(self.mlp, features):
+            grouped = [near.displacements / self.unit, gather_points(features, near.indices)]
+            return self.mlp(torch.cat(grouped, dim=-1)).max(dim=1).values
+        if is_inference(self.mlp):
+            ((folded, bias),) = self.mlp.folded()
+            pooled = near.max_pool(features @ folded.T[3:], folded.T[:3] / self.unit)
+            return pooled.add_(bias).relu_()
+        origins = features.new_zeros(len(near.indices), weight.shape[1])
+        placed = relate(features @ weight[3:], weight[:3] / self.unit, *near, origins)
+        sizes = near.indices.new_full((len(placed),), self.num_neighbours)
+        return segment_max(norm_relu(norm, placed).flatten(0, 1), sizes)
 
 
 class TransitionUp(nn.Module):

@@ -57,10 +57,14 @@ class _BatchNormReLU(torch.autograd.Function):
         return grad_rows, products * inverse_std, sums, None, None, None
 
 
+def row_moments(rows: Tensor, counts: Tensor) -> Tensor:
+    """(2, C): the mean and variance of (N, C) float32 rows, each `counts` times over."""
+    return _moments(rows.detach(), counts)
+
+
 def batch_norm_relu(
-    rows: Tensor, counts: Tensor, weight: Tensor, bias: Tensor, eps: float
-) -> tuple[Tensor, Tensor, Tensor]:
-    """Normalise (N, C) float32 rows, each `counts` times over. Also give the mean and variance."""
-    mean, variance = _moments(rows.detach(), counts)
-    out = _BatchNormReLU.apply(rows, weight, bias, mean, (variance + eps).rsqrt(), counts)
-    return out, mean, variance
+    rows: Tensor, counts: Tensor, moments: Tensor, weight: Tensor, bias: Tensor, eps: float
+) -> Tensor:
+    """Normalise rows by their own `row_moments`."""
+    mean, variance = moments
+    return _BatchNormReLU.apply(rows, weight, bias, mean, (variance + eps).rsqrt(), counts)

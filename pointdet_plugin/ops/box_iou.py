@@ -1,6 +1,7 @@
 """Exact IoU and GIoU of boxes that turn about z."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -16,6 +17,27 @@ _box_overlap = define_op(
     cpu.box_overlap,
     lambda a, b, generalized: a.new_empty((*a.shape[:2], b.shape[1])),
 )
+
+
+_pair_gradients = define_op(
+    "box_pair_gradients(Tensor a, Tensor b, bool generalized, Tensor grad) -> Tensor",
+    cpu.pair_gradients,
+    lambda a, b, generalized, grad: a.new_empty((2, *a.shape)),
+)
+
+
+class _PairedOverlap(torch.autograd.Function):
+    """Scores (N, 8) float64 frames row by row."""
+
+    @staticmethod
+    def forward(ctx: Any, a: Tensor, b: Tensor, generalized: bool) -> Tensor:
+        ctx.save_for_backward(a, b)
+        ctx.generalized = generalized
+        return _box_overlap(a[:, None], b[:, None], generalized).flatten()
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        return *_pair_gradients(*ctx.saved_tensors, ctx.generalized, grad), None
 
 
 def _with_tensors(a: Tensor, b: Tensor, generalized: bool) -> Tensor:
@@ -43,6 +65,9 @@ def _score(a: Tensor, b: Tensor, paired: bool, generalized: bool) -> Tensor:
             raise ValueError(
                 f"paired boxes need one shape, not {tuple(a.shape)} and {tuple(b.shape)}"
             )
+        if a.is_cpu and a.dtype == b.dtype == torch.float32:
+            frames = (to_frames(boxes.double()).reshape(-1, 8) for boxes in (a, b))
+            return _PairedOverlap.apply(*frames, generalized).view(a.shape[:-1]).float()
         return _score(a[..., None, :], b[..., None, :], False, generalized)[..., 0, 0]
     if a.dim() < 2 or b.dim() < 2:
         raise ValueError("a and b must have shape (..., N, 7), unless they are paired")

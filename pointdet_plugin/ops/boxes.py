@@ -19,3 +19,10 @@ def aligned_hull(boxes: Tensor) -> Tensor:
     cos, sin = yaw.cos().abs(), yaw.sin().abs()
     sizes = (dx * cos + dy * sin, dx * sin + dy * cos, dz)
     return torch.stack([x, y, z, *sizes, torch.zeros_like(yaw)], dim=-1)
+
+
+def turned(xyz: Tensor, yaw: Tensor) -> Tensor:
+    """Turn (..., 3) vectors about z by (..., 1) yaws."""
+    x, y, z = xyz.split(1, dim=-1)
+    cos, sin = yaw.cos(), yaw.sin()
+    return torch.cat(torch.broadcast_tensors(x * cos - y * sin, x * sin + y * cos, z), dim=-1)

@@ -1,20 +1,83 @@
-"""Fused steps of vector attention, for inference. `layers.PointAttention` shows their use."""
+"""Fused steps of vector attention, for eager float32 work on a CPU.
+
+Both take (N, C) rows, a (3, C) basis, (M, K) indices into the rows, and (M, K, 3) values for the
+basis. A neighbour is `rows[indices] + hidden @ basis`.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.autograd.function import once_differentiable
 
 from .cpu import point_attention as cpu
-from .library import define_op
 
-# (N, C) rows, a (3, C) basis, (M, K) indices into the rows, and (M, K, 3) values for the basis.
-_NEIGHBOURS = "Tensor rows, Tensor basis, Tensor indices, Tensor hidden"
 
-# (M, K, C): relu(rows[indices] + hidden @ basis - queries[:, None])
-relate = define_op(
-    f"relate_neighbours({_NEIGHBOURS}, Tensor queries) -> Tensor",
-    cpu.relate,
-    lambda rows, basis, indices, *_: rows.new_empty((*indices.shape, rows.shape[1])),
-)
-# (M, C): the sum over K of (rows[indices] + hidden @ basis) * weights, with (M, K, W) tiled to C
-aggregate = define_op(
-    f"aggregate_neighbours({_NEIGHBOURS}, Tensor weights) -> Tensor",
-    cpu.aggregate,
-    lambda rows, basis, indices, *_: rows.new_empty((indices.shape[0], rows.shape[1])),
-)
+def _arrays(*tensors: Tensor) -> list[np.ndarray]:
+    return [tensor.detach().contiguous().numpy() for tensor in tensors]
+
+
+class _Relate(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, *inputs: Tensor) -> Tensor:
+        ctx.save_for_backward(*inputs[:4])
+        return torch.from_numpy(cpu.relate(*_arrays(*inputs), floor=-np.inf))
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        grads = cpu.relate_backward(*_arrays(grad, *ctx.saved_tensors))
+        rows, basis, hidden = map(torch.from_numpy, grads)
+        return rows, basis, None, hidden, -grad.sum(1) if ctx.needs_input_grad[4] else None
+
+
+class _Aggregate(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, *inputs: Tensor) -> Tensor:
+        ctx.save_for_backward(*inputs)
+        return torch.from_numpy(cpu.aggregate(*_arrays(*inputs)))
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        grads = cpu.aggregate_backward(*_arrays(grad, *ctx.saved_tensors))
+        rows, basis, hidden, weights = map(torch.from_numpy, grads)
+        return rows, basis, None, hidden, weights
+
+
+class _Pool(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, *inputs: Tensor) -> Tensor:
+        out, winners = map(torch.from_numpy, cpu.pool(*_arrays(*inputs)))
+        ctx.save_for_backward(winners, *inputs[2:])
+        ctx.row_count = len(inputs[0])
+        return out
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        grads = cpu.pool_backward(*_arrays(grad, *ctx.saved_tensors), row_count=ctx.row_count)
+        return *map(torch.from_numpy, grads), None, None
+
+
+def relate(rows: Tensor, basis: Tensor, indices: Tensor, hidden: Tensor, queries: Tensor) -> Tensor:
+    """(M, K, C): each neighbour, less its row of the (M, C) queries."""
+    return _Relate.apply(rows, basis, indices, hidden, queries)
+
+
+def relate_relu(*inputs: Tensor) -> Tensor:
+    """`relate(*inputs).relu()`, with no gradient."""
+    return torch.from_numpy(cpu.relate(*_arrays(*inputs), floor=0))
+
+
+def aggregate(
+    rows: Tensor, basis: Tensor, indices: Tensor, hidden: Tensor, weights: Tensor
+) -> Tensor:
+    """(M, C): the sum of the neighbours times their (M, K, W) weights, tiled to C."""
+    return _Aggregate.apply(rows, basis, indices, hidden, weights)
+
+
+def pool(rows: Tensor, basis: Tensor, indices: Tensor, hidden: Tensor) -> Tensor:
+    """(M, C): each channel's greatest neighbour. `hidden` gets no gradient."""
+    return _Pool.apply(rows, basis, indices, hidden)

@@ -35,7 +35,10 @@ def train_resume_and_test(folder, dataset, model, work_dir, batch_size, run):
     run("train", config, *common, "train_cfg.max_epochs=1")
     run("train", config, "--resume", *common, "train_cfg.max_epochs=2")
     first, second = (load_safely(work_dir / f"epoch_{epoch}.pth") for epoch in (1, 2))
-    assert [int(saved["optimizer"]["state"][0]["step"]) for saved in (first, second)] == [1, 2]
+    assert [
+        max(state["step"] for state in saved["optimizer"]["state"].values())
+        for saved in (first, second)
+    ] == [1, 2]
     assert len(second["message_hub"]["log_scalars"]["train/loss"].data[0]) == 2
     assert (
         first["message_hub"]["log_scalars"]["train/loss"].data[0][0]
@@ -48,7 +51,13 @@ def train_resume_and_test(folder, dataset, model, work_dir, batch_size, run):
 
 
 @pytest.mark.parametrize(
-    ("model", "dataset"), [("3detr-m", "scannet"), ("3detr-m-color", "sunrgbd")]
+    ("model", "dataset"),
+    [
+        ("3detr-m", "scannet"),
+        ("3detr-m-color", "sunrgbd"),
+        ("pointdet", "scannet"),
+        ("pointdet", "sunrgbd"),
+    ],
 )
 def test_benchmark_configs_on_generated_rooms(tmp_path, model, dataset):
     folder = write_benchmark(tmp_path / "data", dataset)
@@ -56,7 +65,7 @@ def test_benchmark_configs_on_generated_rooms(tmp_path, model, dataset):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("model", ["3detr", "3detr-m"])
+@pytest.mark.parametrize("model", ["3detr", "3detr-m", "pointdet"])
 @pytest.mark.parametrize("dataset", ["scannet", "sunrgbd"])
 def test_benchmark_configs_on_real_scans(tmp_path, real_data, model, dataset):
     def run(subcommand, *arguments):

@@ -3,9 +3,9 @@ import pytest
 from mmdet3d.evaluation import SegMetric
 from mmdet3d.registry import DATASETS
 
-from pointdet_plugin.datasets.rooms import POINT_CLASSES, generate_room
+from pointdet_plugin.datasets.rooms import generate_room
 
-from ..helpers import load_config, write_benchmark
+from ..helpers import FOLDED, load_config, write_benchmark
 
 STOCK = "mmdet3d::pointnet2/pointnet2_ssg_2xb16-cosine-200e_scannet-seg.py"
 # What `write_benchmark` makes of each generated class.
@@ -24,13 +24,15 @@ def test_a_perfect_model_scores_one(config, classes):
     options = {"test_dataloader.dataset.metainfo.classes": classes} if classes else {}
     dataset = DATASETS.build(load_config(config, options).test_dataloader.dataset)
     names = list(dataset.metainfo["classes"])
-    assert len(SCANNET_NAMES) == len(POINT_CLASSES)
+    assert len(SCANNET_NAMES) == FOLDED.max() + 1
     table = np.array([names.index(name) if name in names else 0 for name in SCANNET_NAMES])
 
     metric = SegMetric()
     metric.dataset_meta = dataset.metainfo
     sample = dataset[0]["data_samples"].to_dict()
-    sample["pred_pts_seg"] = {"pts_semantic_mask": table[generate_room(0, 3000).point_labels]}
+    sample["pred_pts_seg"] = {
+        "pts_semantic_mask": table[FOLDED][generate_room(0, 3000).point_labels]
+    }
     metric.process({}, [sample])
     scores = metric.evaluate(1)
     assert scores["miou"] == scores["floor"] == scores["wall"] == 1

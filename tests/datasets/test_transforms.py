@@ -5,6 +5,7 @@ from mmdet3d.structures import DepthPoints
 
 from pointdet_plugin.datasets.rooms import generate_room
 from pointdet_plugin.datasets.transforms import (
+    AddHeight,
     ChromaticAugment,
     DropNonFinitePoints,
     JitterPointColor,
@@ -154,3 +155,21 @@ def test_stretching_one_colour_gives_no_nan():
     sample = room_sample()
     sample["points"].tensor[:, 3:] = 0.5
     assert ChromaticAugment(contrast_prob=1)(sample)["points"].color.isfinite().all()
+
+
+def test_height_goes_between_xyz_and_colour():
+    values = torch.rand(1000, 6)
+    values[:, 2] = torch.cat([torch.full((500,), -1.5), torch.rand(500)])
+    points = DepthPoints(values, points_dim=6, attribute_dims={"color": [3, 4, 5]})
+    points = AddHeight()({"points": points})["points"]
+    assert torch.equal(points.height, values[:, 2] + 1.5)
+    assert torch.equal(points.color, values[:, 3:])
+
+
+@pytest.mark.parametrize(
+    ("side", "density", "count"), [(2, 20, 500), (10, 20, 2000), (10, 900, 20000)]
+)
+def test_a_large_scan_keeps_its_density(side, density, count):
+    points = DepthPoints(torch.rand(20000, 3) * torch.tensor([side, side, 0]))
+    sampler = SeededPointSample(500, min_density=density)
+    assert len(sampler({"points": points})["points"]) == count

@@ -8,6 +8,7 @@ from torch.testing import assert_close
 from pointdet_plugin.layers import (
     Neighbourhood,
     PointAttention,
+    PointPoolingBlock,
     PointSet,
     TransitionDown,
     TransitionUp,
@@ -92,3 +93,34 @@ def test_transition_up_interpolates_by_inverse_distance():
         fine.features
     )
     assert_close(layer(fine, coarse).features, expected)
+
+
+def packed_twins(channels):
+    """Points whose features take gradients, in float32 and in float64, which has no kernel."""
+    points = PointSet.pack([torch.rand(size, channels) for size in (1500, 600)])
+    exact = points._replace(xyz=points.xyz.double(), features=points.features.double())
+    return [one._replace(features=one.features.requires_grad_()) for one in (points, exact)]
+
+
+@pytest.mark.parametrize("pool_first", [False, True])
+@pytest.mark.parametrize("training", [True, False])
+def test_transition_down_equals_its_float64_twin(pool_first, training):
+    points, exact_points = packed_twins(19)
+    layer = TransitionDown(19, 24, 8, stride=2, unit=0.1, pool_first=pool_first)
+    layer = with_random_norms(layer).train(training)
+    exact = copy.deepcopy(layer).double()
+    out, expected = layer(points).features, exact(exact_points).features
+    assert_same_step(layer, out, exact, expected)
+    assert relative_error(points.features.grad, exact_points.features.grad) < 1e-5
+    with torch.no_grad():
+        assert relative_error(layer(points).features, expected) < 1e-5
+
+
+def test_the_pooling_block_equals_its_float64_twin():
+    points, exact_points = packed_twins(19)
+    layer = with_random_norms(PointPoolingBlock(19, unit=0.1))
+    exact = copy.deepcopy(layer).double()
+    out = layer(points.features, Neighbourhood.search(points, points, 8))
+    expected = exact(exact_points.features, Neighbourhood.search(exact_points, exact_points, 8))
+    assert_same_step(layer, out, exact, expected)
+    assert relative_error(points.features.grad, exact_points.features.grad) < 1e-5

@@ -107,3 +107,21 @@ def test_the_head_gets_the_same_loss_from_mmdets_assigner():
     )
     theirs.load_state_dict(ours.state_dict())
     assert ours(*room_batch(), mode="loss") == theirs(*room_batch(), mode="loss")
+
+
+def nearest_matches(starts, centres, **settings):
+    def boxes(xs):
+        return torch.tensor([[x, 0, 0, 1.0, 0, 0, 0] for x in xs])
+
+    assigner = SetAssigner3D({"type": "PriorCost3D"}, **settings)
+    truth = InstanceData(bboxes_3d=boxes(centres), labels=torch.zeros(len(centres)).long())
+    return assigner.assign(InstanceData(priors=boxes(starts)), truth).gt_inds.tolist()
+
+
+def test_each_box_takes_several_queries_but_starves_no_other():
+    assert nearest_matches([0, 1, 2, 5, 9, 10], [0, 10], queries_per_box=2) == [1, 1, 0, 0, 2, 2]
+    assert nearest_matches([0, 1, 2], [0, 10], queries_per_box=3) == [1, 0, 2]
+
+
+def test_a_pair_that_costs_too_much_is_not_matched():
+    assert nearest_matches([0, 0.1, 3], [0, 10], max_cost=0.7) == [1, 0, 0]

@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from pointdet_plugin.layers import point_attention
+from pointdet_plugin.layers import neighbourhood
 from pointdet_plugin.models.backbones import PointTransformerV1
 
 SMALL = {
@@ -71,15 +71,26 @@ def test_poor_clouds_train(points):
 
 
 def test_neighbours_are_searched_once_for_each_resolution(monkeypatch):
-    searches, knn = [], point_attention.knn
+    searches, knn = [], neighbourhood.knn
 
     def counted(xyz, queries, *arguments):
         searches.append((len(xyz), len(queries)))
         return knn(xyz, queries, *arguments)
 
-    monkeypatch.setattr(point_attention, "knn", counted)
+    monkeypatch.setattr(neighbourhood, "knn", counted)
     backbone()(torch.rand(1, 400, 4))
     assert [size for size, queries in searches if size == queries] == [400, 100, 25]
+
+
+def test_checkpointing_changes_nothing_with_renorm():
+    plain = backbone(renorm=True)
+    recomputing = copy.deepcopy(plain)
+    recomputing.with_cp = True
+    for points in (torch.rand(1, 300, 4), 3 * torch.rand(1, 300, 4)):
+        for model in (plain, recomputing):
+            train_step(model, points)
+    assert_close(recomputing.state_dict(), plain.state_dict())
+    assert_close(*([p.grad for p in model.parameters()] for model in (recomputing, plain)))
 
 
 def test_checkpointing_saves_memory_and_changes_nothing():

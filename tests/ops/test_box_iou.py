@@ -117,3 +117,17 @@ def test_bad_shapes_are_named():
         ops.box_iou_3d(boxes, boxes[:, :6])
     with pytest.raises(ValueError, match="paired boxes need one shape"):
         ops.box_iou_3d(boxes, boxes[:2], paired=True)
+
+
+@pytest.mark.parametrize("op", [ops.box_iou_3d, ops.box_giou_3d])
+@pytest.mark.parametrize("scale", [0.01, 1, 100])
+def test_paired_gradients_equal_those_of_the_formulas(op, scale):
+    pair = torch.rand(2, 300, 7) + torch.tensor([50, 0, 0, 0.1, 0.1, 0.1, 0])
+    pair = (pair * torch.tensor([scale] * 6 + [6])).requires_grad_()
+    weights = torch.randn(300).relu()
+    gradients = [
+        torch.autograd.grad((op(*boxes, paired=True) * weights).sum(), pair)[0]
+        for boxes in (pair, pair.double())
+    ]
+    assert gradients[1].abs().max() > 0.1
+    assert_close(*gradients, atol=1e-5 * gradients[1].abs().max(), rtol=1e-4)

@@ -1,3 +1,4 @@
+# Generated rooms, with six of their classes labelled, and no colour.
 _base_ = "./detection.py"
 
 train_pipeline = [
@@ -19,6 +20,7 @@ test_pipeline = [
 ]
 
 rooms = dict(type="GeneratedRoomsDataset", data_root="data/rooms/", num_points=8192)
+rooms["metainfo"] = dict(classes=("bed", "table", "sofa", "chair", "cabinet", "bookshelf"))
 train_dataloader = dict(
     num_workers=0, dataset=dict(rooms, num_rooms=400, seed=0, pipeline=train_pipeline)
 )

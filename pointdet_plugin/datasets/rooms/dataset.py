@@ -16,27 +16,31 @@ from ..objects import ObjectDataset
 from .furniture import CLASSES
 from .generator import POINT_CLASSES, generate_object, generate_room
 
-GENERATOR_VERSION = 1  # raise it whenever a seed would give other rooms
+GENERATOR_VERSION = 2  # raise it whenever a seed would give other rooms
 
 
 def _ensure_rooms(
-    data_root: str, num_rooms: int, seed: int, num_points: int, oriented: bool
+    data_root: str, num_rooms: int, seed: int, num_points: int, oriented: bool, single_views: bool
 ) -> dict[str, Any]:
     """Write the rooms unless they exist, and give the dataset arguments that find them.
 
     The folder's name holds every setting, so rooms made with other settings are never reused.
     """
-    kind = "oriented" if oriented else "aligned"
+    kind = ("oriented" if oriented else "aligned") + "_views" * single_views
     folder = Path(data_root, f"v{GENERATOR_VERSION}_{kind}_{num_rooms}x{num_points}_seed{seed}")
     info_file = folder / "infos.pkl"
     if not info_file.exists():
         print_log(f"Generating {num_rooms} rooms in {folder}", logger="current")
         rooms = (
-            (f"room_{number:05d}", generate_room((seed, number), num_points, oriented))
-            for number in range(num_rooms)
+            (f"room_{n:05d}", generate_room((seed, n), num_points, oriented, single_views))
+            for n in range(num_rooms)
         )
         write_split(info_file, rooms, CLASSES)
-    prefixes = {"pts": "points", "pts_semantic_mask": "semantic_mask"}
+    prefixes = {
+        "pts": "points",
+        "pts_semantic_mask": "semantic_mask",
+        "pts_instance_mask": "instance_mask",
+    }
     return {"data_root": str(folder), "ann_file": info_file.name, "data_prefix": prefixes}
 
 
@@ -53,16 +57,23 @@ class GeneratedRoomsDataset(Det3DDataset):
         seed: int,
         num_points: int = 20000,
         oriented: bool = False,
+        single_views: bool = False,
         **kwargs: Any,
     ) -> None:
         self.oriented = oriented
-        files = _ensure_rooms(data_root, num_rooms, seed, num_points, oriented)
+        files = _ensure_rooms(data_root, num_rooms, seed, num_points, oriented, single_views)
         super().__init__(**files, box_type_3d="Depth", **kwargs)
 
+    def parse_data_info(self, info: dict[str, Any]) -> dict[str, Any]:
+        for mask in ("pts_semantic_mask", "pts_instance_mask"):
+            info[f"{mask}_path"] = str(Path(self.data_prefix[mask], info[f"{mask}_path"]))
+        return super().parse_data_info(info)
+
     def parse_ann_info(self, info: dict[str, Any]) -> dict[str, Any]:
-        annotations = self._remove_dontcare(super().parse_ann_info(info))  # no room is empty
-        boxes = torch.from_numpy(annotations["gt_bboxes_3d"])
-        return annotations | {"gt_bboxes_3d": depth_boxes(boxes, self.oriented)}
+        nothing = {"gt_bboxes_3d": np.zeros((0, 7), "f4"), "gt_labels_3d": np.zeros(0, "i8")}
+        annotations = self._remove_dontcare(super().parse_ann_info(info) or nothing)
+        boxes = depth_boxes(torch.from_numpy(annotations["gt_bboxes_3d"]), self.oriented)
+        return {"gt_bboxes_3d": boxes, "gt_labels_3d": annotations["gt_labels_3d"]}
 
 
 @DATASETS.register_module()
@@ -83,10 +94,16 @@ class GeneratedRoomsSegDataset(Seg3DDataset):
         seed: int,
         num_points: int = 20000,
         oriented: bool = True,
+        single_views: bool = False,
+        metainfo: dict[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
-        files = _ensure_rooms(data_root, num_rooms, seed, num_points, oriented)
-        super().__init__(**files, metainfo={"classes": POINT_CLASSES}, **kwargs)
+        files = _ensure_rooms(data_root, num_rooms, seed, num_points, oriented, single_views)
+        super().__init__(**files, metainfo={"classes": POINT_CLASSES, **(metainfo or {})}, **kwargs)
+
+    def get_seg_label_mapping(self, metainfo: dict[str, Any]) -> np.ndarray:
+        """Number the chosen classes in order, and ignore the others."""
+        return np.array([self.label_mapping[label] for label in range(len(POINT_CLASSES))])
 
 
 @DATASETS.register_module()
@@ -101,7 +118,9 @@ class GeneratedObjectsDataset(ObjectDataset):
         super().__init__(**kwargs)
 
     def load_data_list(self) -> list[dict[str, Any]]:
-        return [{"number": n, "gt_label": n % len(CLASSES)} for n in range(self.num_objects)]
+        class_count = len(self.metainfo["classes"])
+        return [{"number": n, "gt_label": n % class_count} for n in range(self.num_objects)]
 
     def read_points(self, info: dict[str, Any]) -> np.ndarray:
-        return generate_object((self.seed, info["number"]), info["gt_label"], self.num_points)
+        kind = CLASSES.index(self.metainfo["classes"][info["gt_label"]])
+        return generate_object((self.seed, info["number"]), kind, self.num_points)

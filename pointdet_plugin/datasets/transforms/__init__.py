@@ -1,10 +1,12 @@
 from .color import ChromaticAugment, JitterPointColor, ShiftPointColor
 from .crops import RandomBallCrop, RandomVoxelSample
 from .cuboid import RandomCuboidCrop
+from .height import AddHeight
 from .loading import DropNonFinitePoints, LoadScan
 from .sampling import SeededPointSample
 
 __all__ = [
+    "AddHeight",
     "ChromaticAugment",
     "DropNonFinitePoints",
     "JitterPointColor",

@@ -4,7 +4,10 @@ import numpy as np
 from mmcv.transforms import BaseTransform
 from mmdet3d.registry import TRANSFORMS
 
+from ...ops import group_by_voxel
 from .selection import Sample, select_points
+
+AREA_VOXEL = 0.25  # metres; each occupied voxel counts as one square of surface
 
 
 @TRANSFORMS.register_module()
@@ -12,13 +15,20 @@ class SeededPointSample(BaseTransform):
     """`PointSample` for evaluation: a scan always gives the same points, in any run or worker.
 
     A scan that is too small keeps every point, and repeats some.
+    With `min_density`, a large scan keeps that many points on each square metre, if it has them.
+    Scenes then differ in size, so use a batch size of 1.
     """
 
-    def __init__(self, num_points: int, seed: int = 0) -> None:
+    def __init__(self, num_points: int, seed: int = 0, min_density: float = 0.0) -> None:
         self.num_points = num_points
         self.seed = seed
+        self.min_density = min_density
 
     def transform(self, results: Sample) -> Sample:
+        points, count = results["points"], self.num_points
+        if self.min_density:
+            area = len(group_by_voxel(points.coord, AREA_VOXEL).counts) * AREA_VOXEL**2
+            count = max(count, min(round(area * self.min_density), len(points)))
         # RandomState, because NumPy promises its stream across releases.
-        order = np.random.RandomState(self.seed).permutation(len(results["points"]))
-        return select_points(results, np.resize(order, self.num_points))
+        order = np.random.RandomState(self.seed).permutation(len(points))
+        return select_points(results, np.resize(order, count))

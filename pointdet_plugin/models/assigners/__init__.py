@@ -1,4 +1,4 @@
-from .costs import CenterCost3D, GIoUCost3D, ObjectnessCost
+from .costs import CenterCost3D, GIoUCost3D, ObjectnessCost, PriorCost3D
 from .set_assigner import SetAssigner3D
 
-__all__ = ["CenterCost3D", "GIoUCost3D", "ObjectnessCost", "SetAssigner3D"]
+__all__ = ["CenterCost3D", "GIoUCost3D", "ObjectnessCost", "PriorCost3D", "SetAssigner3D"]

@@ -5,6 +5,7 @@
 
 from typing import Any
 
+import torch
 from mmdet.models.task_modules.assigners.match_cost import BaseMatchCost
 from mmdet3d.registry import TASK_UTILS
 from mmengine.structures import InstanceData
@@ -43,6 +44,20 @@ class CenterCost3D(BaseMatchCost):
                 raise ValueError("CenterCost3D(relative=True) needs img_meta['scene_extent']")
             offsets = offsets / img_meta["scene_extent"]
         return self.weight * offsets.sum(-1)
+
+
+@TASK_UTILS.register_module()
+class PriorCost3D(BaseMatchCost):
+    """The distance from where a prediction started to a box's centre, in that box's diagonals."""
+
+    def __call__(
+        self, pred_instances: InstanceData, gt_instances: InstanceData, img_meta: SceneMeta = None
+    ) -> Tensor:
+        true = box_tensor(gt_instances.bboxes_3d)
+        distances = torch.cdist(
+            pred_instances.priors[:, :3], true[:, :3], compute_mode="donot_use_mm_for_euclid_dist"
+        )
+        return self.weight * distances / true[:, 3:6].norm(dim=1).clamp(min=1e-6)
 
 
 @TASK_UTILS.register_module()

@@ -1,6 +1,7 @@
 """Hungarian matching of queries to ground-truth boxes."""
 
 import logging
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,12 +19,24 @@ from .costs import SceneMeta
 
 @TASK_UTILS.register_module()
 class SetAssigner3D(BaseAssigner):
-    """Gives each box its own query, so that the sum of `match_costs` is least.
+    """Gives each box its own `queries_per_box` queries, so that the sum of `match_costs` is least.
+
+    Where queries are scarce, every box gets equally fewer. A pair that costs `max_cost` or more
+    is left unmatched, so that a box with no query near it does not drag in a far one.
 
     A cost must score each prediction on its own, because all layers are scored in one call.
     """
 
-    def __init__(self, match_costs: Sequence[dict[str, Any]] | dict[str, Any]) -> None:
+    def __init__(
+        self,
+        match_costs: Sequence[dict[str, Any]] | dict[str, Any],
+        queries_per_box: int = 1,
+        max_cost: float = math.inf,
+    ) -> None:
+        if queries_per_box < 1:
+            raise ValueError(f"queries_per_box must be at least 1, not {queries_per_box}")
+        self.queries_per_box = queries_per_box
+        self.max_cost = max_cost
         configs = [match_costs] if isinstance(match_costs, dict) else match_costs
         if not configs:
             raise ValueError("match_costs must hold at least one cost")
@@ -68,9 +81,13 @@ class SetAssigner3D(BaseAssigner):
                 raise ValueError(self._describe_non_finite(position, *scene))
             if num_boxes > num_queries:
                 self._say_too_few_queries(num_boxes, num_queries)
+            copies = max(1, min(self.queries_per_box, num_queries // max(num_boxes, 1)))
             for layer, matrix in enumerate(cost.reshape(num_layers, num_queries, num_boxes)):
-                queries, boxes = linear_sum_assignment(matrix)
-                gt_inds[layer, position, queries] = boxes + 1
+                matrix = matrix.clip(max=self.max_cost)
+                queries, places = linear_sum_assignment(matrix.repeat(copies, axis=1))
+                boxes = places // copies
+                fit = matrix[queries, boxes] < np.float32(self.max_cost)
+                gt_inds[layer, position, queries[fit]] = boxes[fit] + 1
         return torch.from_numpy(gt_inds).to(costs[0].device, non_blocking=True)
 
     def _terms(self, predicted: InstanceData, true: InstanceData, meta: SceneMeta) -> list[Tensor]:

@@ -1,6 +1,6 @@
 """Point Transformer V1 (Zhao et al., 2021)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -11,26 +11,27 @@ from torch import Tensor, nn
 from ...layers import (
     Neighbourhood,
     PointAttentionBlock,
+    PointPoolingBlock,
     PointSet,
     SceneContext,
     TransitionDown,
     TransitionUp,
 )
 from ...layers.recompute import recomputed
+from ...layers.renorm import use_renorm
 from .outputs import BackboneOutputs, as_batch, check_input, to_outputs
+
+# In `unit`s. A block's points are sparser than the input's, and its features count for more.
+BLOCK_UNIT = 6
 
 
 class Stage(nn.Module):
-    """A transition to one resolution, and the attention blocks that work there."""
+    """A transition to one resolution, and the blocks that work there."""
 
-    def __init__(
-        self, transition: nn.Module, channels: int, num_blocks: int, attention: dict[str, Any]
-    ) -> None:
+    def __init__(self, transition: nn.Module, blocks: Iterable[nn.Module]) -> None:
         super().__init__()
         self.transition = transition
-        self.blocks = nn.ModuleList(
-            PointAttentionBlock(channels, **attention) for _ in range(num_blocks)
-        )
+        self.blocks = nn.ModuleList(blocks)
 
 
 @MODELS.register_module()
@@ -50,6 +51,11 @@ class PointTransformerV1(BaseModule):
         attention: Arguments of `PointAttention`.
         frozen_stages: So many encoder stages, from the first, do not train.
         with_cp: Recompute each block in the backward pass, to save memory.
+        use_xyz: Whether coordinates are features too. If not, moving a scene changes nothing.
+        unit: The length that transitions and pooling blocks measure displacements in. About the
+            spacing of the input points learns fastest.
+        pooling_stages: So many stages, from the first, max-pool where the others attend.
+        renorm: Use batch renormalisation, which unlike BatchNorm trains well at batch size 1.
     """
 
     def __init__(
@@ -66,6 +72,10 @@ class PointTransformerV1(BaseModule):
         frozen_stages: int = 0,
         with_cp: bool = False,
         init_cfg: dict[str, Any] | None = None,
+        use_xyz: bool = True,
+        unit: float = 1.0,
+        pooling_stages: int = 0,
+        renorm: bool = False,
     ) -> None:
         super().__init__(init_cfg)
         sampling = ("strides", strides) if num_points is None else ("num_points", num_points)
@@ -84,21 +94,32 @@ class PointTransformerV1(BaseModule):
         self.num_neighbours = num_neighbours
         self.frozen_stages = frozen_stages
         self.with_cp = with_cp
-        attention = attention or {}
+        self.use_xyz = use_xyz
 
-        encoder, width = [], in_channels
-        for depth, out_width in enumerate(channels):
+        def blocks(depth: int, width: int, count: int) -> Iterator[nn.Module]:
+            for _ in range(count):
+                if depth < pooling_stages:
+                    yield PointPoolingBlock(width, BLOCK_UNIT * unit)
+                else:
+                    yield PointAttentionBlock(width, **(attention or {}))
+
+        encoder, width = [], in_channels if use_xyz else in_channels - 3
+        for depth, (out_width, k) in enumerate(zip(channels, num_neighbours, strict=True)):
             stride, count = (strides[depth], None) if num_points is None else (1, num_points[depth])
-            down = TransitionDown(width, out_width, num_neighbours[depth], stride, count)
-            encoder.append(Stage(down, out_width, num_blocks[depth], attention))
+            down = TransitionDown(width, out_width, k, stride, count, unit, depth < pooling_stages)
+            encoder.append(Stage(down, blocks(depth, out_width, num_blocks[depth])))
             width = out_width
-        decoder = [Stage(SceneContext(width), width, fp_blocks, attention)] if fp_channels else []
-        for skip_width, widths in zip(channels[-2::-1], fp_channels, strict=False):
-            up = TransitionUp(skip_width, width, widths)
+        decoder = []
+        if fp_channels:
+            decoder.append(Stage(SceneContext(width), blocks(depth, width, fp_blocks)))
+        for depth, widths in zip(reversed(range(len(channels) - 1)), fp_channels, strict=False):
+            up = TransitionUp(channels[depth], width, widths)
             width = widths[-1]
-            decoder.append(Stage(up, width, fp_blocks, attention))
+            decoder.append(Stage(up, blocks(depth, width, fp_blocks)))
         self.encoder: Any = nn.ModuleList(encoder)
         self.decoder: Any = nn.ModuleList(decoder)
+        if renorm:
+            use_renorm(self)
         self.encoder[:frozen_stages].requires_grad_(False).eval()
 
     def train(self, mode: bool = True) -> "PointTransformerV1":
@@ -110,7 +131,9 @@ class PointTransformerV1(BaseModule):
         """Encode a (B, N, in_channels) batch, or a list of (N, in_channels) scenes of any sizes."""
         for scene in points:
             check_input(scene.shape, self.in_channels)
-        inputs = current = PointSet.pack([scene.float() for scene in points])
+        current = PointSet.pack([scene.float() for scene in points])
+        inputs = current._replace(features=current.features[:, 3:])
+        current = current if self.use_xyz else inputs
 
         down, neighbourhoods = [], []
         for stage, k in zip(self.encoder, self.num_neighbours, strict=True):
@@ -125,7 +148,7 @@ class PointTransformerV1(BaseModule):
             up.append(self._attend(stage, merged, near))
 
         if self.encoder[0].transition.samples:
-            down.insert(0, inputs._replace(features=inputs.features[:, 3:]))
+            down.insert(0, inputs)
         up = up or down[-1:]
         if isinstance(points, Tensor):
             down, up = ([as_batch(level, len(points)) for level in path] for path in (down, up))

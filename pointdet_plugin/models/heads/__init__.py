@@ -1,13 +1,15 @@
 from mmdet3d.registry import MODELS
 
-from ...layers import Decoder, FourierEncoding, SineEncoding
+from ...layers import BoxDecoderLayer, Decoder, FourierEncoding, SineEncoding
 from .classification import PointClsHead
-from .post_processing import ObjectnessNMS
-from .queries import LearnedQueries, SampledQueries
+from .pointdet_head import PointDetHead
+from .post_processing import ObjectnessNMS, VotingNMS
+from .queries import LearnedQueries, SampledQueries, TopScoreQueries
 from .segmentation import PointTransformerSegHead
 from .three_detr_head import ThreeDETRHead
 
 MODELS.register_module("SetDecoder", module=Decoder)
+MODELS.register_module("BoxDecoderLayer", module=BoxDecoderLayer)
 MODELS.register_module("FourierEncoding3D", module=FourierEncoding)
 MODELS.register_module("SineEncoding3D", module=SineEncoding)
 
@@ -15,7 +17,10 @@ __all__ = [
     "LearnedQueries",
     "ObjectnessNMS",
     "PointClsHead",
+    "PointDetHead",
     "PointTransformerSegHead",
     "SampledQueries",
     "ThreeDETRHead",
+    "TopScoreQueries",
+    "VotingNMS",
 ]

@@ -4,7 +4,8 @@ import torch
 from mmdet3d.registry import TASK_UTILS
 from torch import Tensor
 
-from ...ops import aligned_hull, count_points_in_boxes, nms_3d
+from ...ops import aligned_hull, box_iou_3d, count_points_in_boxes, nms_3d
+from ..coders import RelativeBoxCoder
 
 
 @TASK_UTILS.register_module()
@@ -56,3 +57,46 @@ class ObjectnessNMS:
         scores = probabilities[queries, labels] * objectness[queries]
         scores, order = scores.sort(descending=True, stable=True)
         return queries[order], scores, labels[order]
+
+
+@TASK_UTILS.register_module()
+class VotingNMS:
+    """NMS for one sigmoid a class, in which each kept box becomes the mean of those around it.
+
+    Args:
+        nms_thr: The IoU above which a box suppresses one of its class.
+        score_thr: The score that a box must exceed.
+        vote_thr: The IoU above which a box of the same class has a vote. 1 turns voting off.
+    """
+
+    def __init__(
+        self, nms_thr: float = 0.25, score_thr: float = 0.02, vote_thr: float = 0.3
+    ) -> None:
+        self.nms_thr = nms_thr
+        self.score_thr = score_thr
+        self.vote_thr = vote_thr
+
+    def __call__(
+        self,
+        boxes: Tensor,  # (Q, 7)
+        logits: Tensor,  # (Q, classes)
+        coder: RelativeBoxCoder,
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Each detection's box, score and label, best first."""
+        scores = logits.sigmoid()
+        queries, labels = (scores > self.score_thr).nonzero().unbind(1)
+        kept = nms_3d(boxes[queries], scores[queries, labels], self.nms_thr, labels)
+        queries, labels = queries[kept], labels[kept]
+
+        winners = boxes[queries]
+        iou = box_iou_3d(winners, boxes)
+        owners, voters = (iou > self.vote_thr).nonzero().unbind(1)
+        votes = (iou[owners, voters] * scores[voters, labels[owners]] ** 2)[:, None]
+        totals = votes.new_zeros(len(winners), 1).index_add_(0, owners, votes).clamp(min=1e-12)
+        # Codes can be averaged, where yaws a quarter turn apart could not.
+        means = {
+            name: code.new_zeros(len(winners), code.shape[1]).index_add_(0, owners, code * votes)
+            / totals
+            for name, code in coder.encode(boxes[voters], winners[owners]).items()
+        }
+        return coder.decode(means, winners), scores[queries, labels], labels

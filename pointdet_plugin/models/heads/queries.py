@@ -1,4 +1,4 @@
-"""Ways to choose the decoder's queries. Each gives (B, Q, 3) places and (B, Q, C) embeddings."""
+"""Ways to choose a decoder's queries. 3DETR's give (B, Q, 3) places and (B, Q, C) embeddings."""
 
 import torch
 from mmdet3d.registry import MODELS
@@ -41,3 +41,26 @@ class LearnedQueries(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         xyz = bounds.from_unit(self.place_logits.sigmoid())
         return xyz, self.embeddings.expand(len(xyz), -1, -1)
+
+
+@MODELS.register_module()
+class TopScoreQueries(nn.Module):
+    """The (B, Q) indices of the points with the best (B, M, classes) logits.
+
+    Args:
+        num_queries: How many, in training.
+        test_share: At test time, this share of the points if that is more, so that the size of
+            a scene puts no limit on what is found in it.
+    """
+
+    def __init__(self, num_queries: int, test_share: float = 0.16) -> None:
+        super().__init__()
+        self.num_queries = num_queries
+        self.test_share = test_share
+
+    def count(self, point_count: int) -> int:
+        share = 0 if self.training else self.test_share
+        return min(max(self.num_queries, int(share * point_count)), point_count)
+
+    def forward(self, memory: PointSet, logits: Tensor) -> Tensor:
+        return logits.amax(-1).topk(self.count(logits.shape[1])).indices

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from ...ops import aligned_hull
 from ...structures import box_tensor
-from ..coders import ThreeDETRBoxCoder
+from ..coders import RelativeBoxCoder, ThreeDETRBoxCoder
 from ..predictions import BoxPredictions
 from .terms import SetTargets
 
@@ -27,7 +27,7 @@ class SetCriterion(nn.Module):
         self,
         assigner: dict[str, Any],
         losses: dict[str, dict[str, Any] | None],
-        bbox_coder: ThreeDETRBoxCoder,
+        bbox_coder: ThreeDETRBoxCoder | RelativeBoxCoder,
     ) -> None:
         super().__init__()
         self.assigner = TASK_UTILS.build(assigner)
@@ -55,10 +55,16 @@ class SetCriterion(nn.Module):
         truths: list[InstanceData],
         samples: Sequence[Det3DDataSample],
     ) -> Tensor:
-        logits, boxes = predictions.logits.detach(), predictions.boxes.detach()
+        logits = predictions.logits
+        fields = {"scores": logits, "bboxes_3d": predictions.boxes, "priors": predictions.priors}
+        by_scene = {
+            name: values.detach().transpose(0, 1).flatten(1, 2)
+            for name, values in fields.items()
+            if values is not None
+        }
         candidates = [
-            InstanceData(scores=scores.flatten(0, 1), bboxes_3d=scene_boxes.flatten(0, 1))
-            for scores, scene_boxes in zip(logits.unbind(1), boxes.unbind(1), strict=True)
+            InstanceData(**{name: values[scene] for name, values in by_scene.items()})
+            for scene in range(len(truths))
         ]
         metas = [
             sample.metainfo | {"scene_extent": extent[0]}
@@ -89,6 +95,6 @@ class SetCriterion(nn.Module):
             matched=matched,
             labels=all_labels[rows],
             boxes=boxes,
-            codes=self.bbox_coder.encode(boxes, predictions.bounds),
+            codes=self.bbox_coder.encode(boxes, predictions.reference),
             box_count=reduce_mean(boxes.new_full((), box_count)).clamp(min=1),
         )

@@ -7,7 +7,7 @@ from mmdet3d.registry import MODELS
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...ops import box_giou_3d
+from ...ops import box_giou_3d, box_iou_3d
 from ..predictions import BoxCodes, BoxPredictions
 
 
@@ -36,6 +36,31 @@ class SetClassLoss(nn.Module):
         weights = torch.where(targets.matched, 1.0, self.no_object_weight)
         total_weight = weights.sum((1, 2)).clamp(min=1e-12)
         return self.loss_weight * (errors * weights).sum((1, 2)) / total_weight
+
+
+@MODELS.register_module()
+class SetQualityLoss(nn.Module):
+    """Quality focal loss on one sigmoid a class, summed and divided by the number of boxes.
+
+    A matched query aims its class's score at its IoU, so that better boxes rank higher. An IoU
+    of 0 still aims at `min_target`, or nothing would be found until it was already well placed.
+    """
+
+    def __init__(self, min_target: float = 0.3, loss_weight: float = 1.0) -> None:
+        super().__init__()
+        self.min_target = min_target
+        self.loss_weight = loss_weight
+
+    def forward(self, predictions: BoxPredictions, targets: SetTargets) -> Tensor:
+        logits = predictions.logits
+        iou = box_iou_3d(predictions.boxes.detach(), targets.boxes, paired=True)
+        quality = (self.min_target + (1 - self.min_target) * iou) * targets.matched
+        wanted = torch.zeros_like(logits).scatter_(
+            -1, targets.labels[..., None], quality[..., None]
+        )
+        errors = functional.binary_cross_entropy_with_logits(logits, wanted, reduction="none")
+        focused = errors * (logits.sigmoid() - wanted).square()
+        return self.loss_weight * focused.sum((1, 2, 3)) / targets.box_count
 
 
 class MatchedLoss(nn.Module):

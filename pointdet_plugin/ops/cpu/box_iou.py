@@ -11,6 +11,8 @@ from ..overlap import overlap_score, separated, shared_volume
 from .jit import inline, kernel
 from .threads import parallel_map, split, thread_count
 
+STEP = 1e-7
+
 # As in PyTorch, NaN passes through.
 overload(torch.minimum)(lambda a, b: lambda a, b: np.minimum(a, b))
 overload(torch.maximum)(lambda a, b: lambda a, b: np.maximum(a, b))
@@ -44,6 +46,30 @@ def _score_rows(
         frame, first = frame_at(a, row), row // rows_per_batch * columns
         for column in range(columns):
             scores[row, column] = score_pair(frame, frame_at(b, first + column), generalized)
+
+
+@kernel
+def pair_gradients(a: np.ndarray, b: np.ndarray, generalized: bool, grad: np.ndarray) -> np.ndarray:
+    """(2, N, 8): `grad` passed back to (N, 8) paired frames, by central differences.
+
+    In float64 these err less than float32 rounds, and cost far less than a graph of the formulas.
+    """
+    gradients = np.zeros((2, len(a), 8))
+    pair = np.empty((2, 8))
+    for row in np.flatnonzero(grad):
+        for i in range(8):
+            origin = b[row, i] if i < 3 else 0.0
+            pair[0, i], pair[1, i] = a[row, i] - origin, b[row, i] - origin
+        scale = max(pair[0, 3], pair[0, 4], pair[0, 5], pair[1, 3], pair[1, 4], pair[1, 5], STEP)
+        for side in range(2):
+            for i in range(8):
+                value, step = pair[side, i], STEP * (scale if i < 6 else 1.0)
+                for sign in (1.0, -1.0):
+                    pair[side, i] = value + sign * step
+                    score = score_pair(frame_at(pair, 0), frame_at(pair, 1), generalized)
+                    gradients[side, row, i] += grad[row] * sign * score / (2 * step)
+                pair[side, i] = value
+    return gradients
 
 
 def box_overlap(a: np.ndarray, b: np.ndarray, generalized: bool) -> np.ndarray:

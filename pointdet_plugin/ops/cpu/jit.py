@@ -11,11 +11,16 @@ _SOURCES = sorted(Path(__file__).parent.parent.rglob("*.py"))
 _DIGEST = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """Compile on first use and cache on disk. No fast-math: it would change which points tie."""
     # Numba's cache watches only a kernel's own file, but kernels embed helpers from other files.
     function.__qualname__ += f"_{_DIGEST:08x}"
-    return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+    return numba.njit(function, cache=True, nogil=True, error_model="numpy", **options)
+
+
+def summing_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel that may add in any order, without which its sums would not vectorise."""
+    return kernel(function, fastmath={"reassoc", "contract"})
 
 
 def inline(function: Callable[..., Any]) -> Callable[..., Any]:
