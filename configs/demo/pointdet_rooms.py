@@ -70,4 +70,4 @@ optim_wrapper = dict(
     clip_grad=dict(max_norm=5),
 )
 train_cfg = dict(max_epochs=7)
-default_hooks = dict(logger=dict(interval=100), pictures=dict(type="PictureHook"))
+default_hooks = dict(logger=dict(interval=100), pictures=dict(type="PictureHook", count=3))

@@ -14,6 +14,7 @@ model = dict(
         strides=(1, 4, 4, 4),
         fp_channels=((64,), (32,), (16,)),
         attention=dict(share=4),
+        renorm=True,
     ),
     decode_head=dict(
         channels=16,

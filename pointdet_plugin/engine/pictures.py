@@ -11,8 +11,11 @@ from mmengine.dist import master_only
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
+from ..ops import nms_3d
 from ..structures import box_tensor
 from ..visualization import Panel, write_picture
+
+SAME_OBJECT_IOU = 0.5  # of the classes guessed for one object, only the best is drawn
 
 
 def _colors(points: np.ndarray) -> np.ndarray | None:
@@ -61,7 +64,8 @@ class PictureHook(Hook):
 
     def _panels(self, sample: Det3DDataSample, classes: Sequence[str]) -> list[Panel]:
         found = sample.pred_instances_3d.to("cpu")
-        sure = found.scores_3d > self.score_thr
+        sure = nms_3d(box_tensor(found.bboxes_3d), found.scores_3d, SAME_OBJECT_IOU)
+        sure = sure[found.scores_3d[sure] > self.score_thr]
         labels, scores = found.labels_3d[sure].numpy(), found.scores_3d[sure].tolist()
         captions = [f"{classes[n]} {score:.2f}" for n, score in zip(labels, scores, strict=True)]
         panels = [Panel("Found", box_tensor(found.bboxes_3d)[sure].numpy(), labels, captions)]

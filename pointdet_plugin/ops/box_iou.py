@@ -36,6 +36,7 @@ class _PairedOverlap(torch.autograd.Function):
         return _box_overlap(a[:, None], b[:, None], generalized).flatten()
 
     @staticmethod
+    @torch.autograd.function.once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         return *_pair_gradients(*ctx.saved_tensors, ctx.generalized, grad), None
 

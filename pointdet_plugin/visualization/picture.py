@@ -14,6 +14,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from ..files import written_whole
+from ..ops import points_in_boxes
 from ..ops.boxes import turned
 
 AZIMUTH, ELEVATION = math.radians(25), math.radians(52)
@@ -26,6 +27,7 @@ EDGES = [(a, b) for a, b in combinations(range(8), 2) if (a ^ b).bit_count() == 
 # tab20's strong colours, then its pale ones.
 PALETTE = colormaps["tab20"]([*range(0, 20, 2), *range(1, 20, 2)])
 BACKGROUND = "#14171c"
+DARKEST = 0.22  # black points would vanish in the background
 
 
 class Panel(NamedTuple):
@@ -68,15 +70,18 @@ def write_picture(
     """A PNG of the panels side by side. Colours run from 0 to 1; without them, height is shown."""
     if rgb is None:
         rgb = colormaps["viridis"]((xyz[:, 2] - xyz[:, 2].min()) / max(np.ptp(xyz[:, 2]), 1e-6))
-    shown = np.flatnonzero(_in_view(xyz))
+    boxes = np.concatenate([panel.boxes for panel in panels])
+    boxed = points_in_boxes(torch.tensor(xyz).float(), torch.tensor(boxes).float()).any(1).numpy()
+    shown = np.flatnonzero(_in_view(xyz) | boxed)
     towards_viewer = (0, 0, math.sin(ELEVATION)) - AHEAD * math.cos(ELEVATION)
     shown = shown[np.argsort(xyz[shown] @ towards_viewer)]
+    colors = DARKEST + (0.9 - DARKEST) * rgb[shown, :3]
 
     figure = Figure((6.5 * len(panels), 6), facecolor=BACKGROUND, layout="constrained")
     row = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
     for axes, panel in zip(row, panels, strict=True):
         dot_area = min(1.2e5 / len(xyz), 30)
-        axes.scatter(*(xyz[shown] @ SCREEN).T, s=dot_area, c=rgb[shown], linewidths=0)
+        axes.scatter(*(xyz[shown] @ SCREEN).T, s=dot_area, c=colors, linewidths=0)
         _draw_boxes(axes, panel)
         axes.set_title(panel.title, color="white", parse_math=False)
         axes.set(aspect="equal")

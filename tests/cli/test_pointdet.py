@@ -77,7 +77,7 @@ def train(config, tmp_path):
 @pytest.mark.parametrize("config", ["pointdet_rooms", "pointdet_rooms-oriented"])
 def test_the_demo_writes_a_picture_and_resumes(tmp_path, config):
     main(["train", config, *rooms_arguments(tmp_path, {"train_cfg.max_epochs": 1})])
-    assert [path.suffix for path in (tmp_path / "work" / "pictures").iterdir()] == [".png"]
+    assert [path.suffix for path in (tmp_path / "work" / "pictures").iterdir()] == [".png"] * 3
     main(["train", config, "--resume", *rooms_arguments(tmp_path)])
     assert load_safely(tmp_path / "work" / "epoch_2.pth")["meta"]["iter"] == 6
 

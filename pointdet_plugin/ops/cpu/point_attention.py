@@ -3,6 +3,8 @@
 A neighbour's position encoding is its three `hidden` values times a (3, C) `basis`.
 """
 
+from functools import reduce
+
 import numpy as np
 
 from .jit import inline, kernel, summing_kernel
@@ -196,8 +198,8 @@ def relate_backward(
 ) -> tuple[np.ndarray, ...]:
     """The gradients of `keys`, `basis` and `hidden`. Each thread sums into a table of its own."""
     grad_hidden = np.empty_like(hidden)
-    table = np.sum(
-        over_rows(_relate_backward, (grad, indices, hidden, grad_hidden), keys, basis), axis=0
+    table = reduce(
+        np.add, over_rows(_relate_backward, (grad, indices, hidden, grad_hidden), keys, basis)
     )
     return table[3:], table[:3], grad_hidden
 
@@ -214,7 +216,7 @@ def aggregate_backward(
     grad_hidden, grad_weights = np.empty_like(hidden), np.zeros_like(weights)
     by_point = grad, indices, hidden, weights, grad_hidden, grad_weights
     work = indices.size * values.shape[1]
-    table = np.sum(over_rows(_aggregate_backward, by_point, values, basis, work=work), axis=0)
+    table = reduce(np.add, over_rows(_aggregate_backward, by_point, values, basis, work=work))
     return table[3:], table[:3], grad_hidden, grad_weights
 
 
@@ -238,6 +240,6 @@ def pool_backward(
     row_count: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The gradients of `values` and `basis`."""
-    by_point = grad, winners, indices, hidden
-    table = np.sum(over_rows(_pool_backward, by_point, row_count, work=3 * grad.size), axis=0)
+    # On one thread: summing a table from each would cost more than filling one.
+    table = _pool_backward(grad, winners, indices, hidden, row_count)
     return table[3:], table[:3]

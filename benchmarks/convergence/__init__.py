@@ -1,0 +1,1 @@
+"""How fast each detector learns generated rooms."""
