@@ -7,5 +7,8 @@ setup(
     packages=[*find_packages(include=["pointdet_plugin*"]), "pointdet_plugin.configs"],
     # The configs stay at the top of the repository, where OpenMMLab users look for them.
     package_dir={"pointdet_plugin.configs": "configs"},
-    package_data={"pointdet_plugin": ["py.typed"], "pointdet_plugin.configs": ["**/*.py"]},
+    package_data={
+        "pointdet_plugin": ["py.typed", "visualization/page.html"],
+        "pointdet_plugin.configs": ["**/*.py"],
+    },
 )

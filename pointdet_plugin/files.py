@@ -1,4 +1,4 @@
-"""Atomic writes."""
+"""Atomic writes, and errors that name their file."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,3 +16,15 @@ def written_whole(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def naming_faults(path: Path) -> Iterator[None]:
+    """Turn whatever a library raises about a file's content into a ValueError with its name."""
+    try:
+        yield
+    except (FileNotFoundError, PermissionError, MemoryError, ImportError):
+        raise
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise ValueError(f"{path} cannot be read: {cause}") from error

@@ -33,3 +33,21 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("no real scans: set POINTDET_REAL_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """A checkpoint that knows `scans.yard`, made as the docs say, with a shorter schedule."""
+    from pointdet_plugin.cli import main
+
+    from .scans import write_yards
+
+    folder = tmp_path_factory.mktemp("trained")
+    main(
+        ["create-data", "custom", str(write_yards(folder / "scans", 20)), "--out", f"{folder}/set"]
+    )
+    short = ["train_cfg.max_epochs=3", "train_dataloader.dataset.times=12"]
+    main(
+        ["train", f"{folder}/set/config.py", "--work-dir", f"{folder}/run", "--cfg-options", *short]
+    )
+    return folder / "run" / "epoch_3.pth"

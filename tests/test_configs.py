@@ -85,4 +85,5 @@ def test_the_wheel_ships_the_configs_and_the_command(tmp_path):
         entry_points = wheel.read(next(name for name in names if name.endswith("entry_points.txt")))
     for path in (ROOT / "configs").rglob("*.py"):
         assert f"pointdet_plugin/{path.relative_to(ROOT).as_posix()}" in names
+    assert "pointdet_plugin/visualization/page.html" in names
     assert b"pointdet = pointdet_plugin.cli:main" in entry_points

@@ -1,8 +1,5 @@
 """Turns a released checkpoint into one of ours."""
 
-import pickle
-import re
-import zipfile
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,8 +9,9 @@ from mmdet3d.registry import DATASETS, MODELS
 from mmengine.config import Config
 from mmengine.registry import DefaultScope
 
-from ..compat.safe_loading import load_safely
+from ..checkpoints import read_checkpoint
 from ..files import written_whole
+from ..formats import STAMP
 from ..weights import describe_mismatch
 from . import point_transformer_weights, three_detr_weights
 
@@ -22,19 +20,8 @@ FAMILIES = {"ThreeDETREncoder": three_detr_weights, "PointTransformerV1": point_
 
 
 def _read_official(path: Path, weights_key: str) -> dict[str, Any]:
-    try:
-        checkpoint = load_safely(path)
-    except (
-        pickle.UnpicklingError,
-        zipfile.BadZipFile,
-        RuntimeError,
-        EOFError,
-        LookupError,
-    ) as error:
-        if refused := re.search(r"GLOBAL (\S+)", str(error)):
-            raise ValueError(f"{path} was not loaded: it would run {refused[1]}") from error
-        raise ValueError(f"{path} is damaged, or is not a PyTorch checkpoint") from error
-    weights = checkpoint.get(weights_key) if isinstance(checkpoint, dict) else None
+    checkpoint = read_checkpoint(path)
+    weights = checkpoint.get(weights_key)
     if not isinstance(weights, dict) or not all(map(torch.is_tensor, weights.values())):
         raise ValueError(
             f"{path} is not an official checkpoint of this model: no weights under {weights_key!r}"
@@ -66,6 +53,6 @@ def convert_checkpoint(
         raise ValueError(f"{official} does not fit the config:\n{report}")
 
     model.load_state_dict(weights)
-    meta = {"cfg": config.pretty_text, "dataset_meta": {"classes": classes}}
+    meta = {"cfg": config.pretty_text, "dataset_meta": {"classes": classes}, **STAMP}
     with written_whole(out) as path, path.open("wb") as file:
         torch.save({"meta": meta, "state_dict": model.state_dict()}, file)

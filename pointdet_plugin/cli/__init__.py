@@ -4,9 +4,17 @@ import argparse
 from collections.abc import Sequence
 
 from ..version import __version__
-from . import convert_checkpoint, test, train
+from . import convert_checkpoint, create_data, detect, test, train
 
-SUBCOMMANDS = {"train": train, "test": test, "convert-checkpoint": convert_checkpoint}
+SUBCOMMANDS = {
+    "train": train,
+    "test": test,
+    "detect": detect,
+    "create-data": create_data,
+    "convert-checkpoint": convert_checkpoint,
+}
+# In these, a traceback can lead into the user's own parts, so it is left to show.
+RUN_USER_CODE = ("train", "test")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -20,4 +28,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
             subparsers.add_parser(name, help=module.__doc__, description=module.__doc__)
         )
     options = parser.parse_args(arguments)
-    SUBCOMMANDS[options.subcommand].run(options)
+    try:
+        SUBCOMMANDS[options.subcommand].run(options)
+    except (OSError, ValueError) as error:
+        if options.subcommand in RUN_USER_CODE:
+            raise
+        raise SystemExit(f"error: {error}") from error

@@ -13,8 +13,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    try:
-        convert_checkpoint(load_config(options), options.official, options.out)
-    except (OSError, ValueError) as error:
-        raise SystemExit(f"error: {error}") from error
+    convert_checkpoint(load_config(options), options.official, options.out)
     print(f"Wrote {options.out}")

@@ -8,6 +8,7 @@ from mmdet3d.registry import RUNNERS
 from mmengine.config import Config, DictAction
 from mmengine.runner import Runner
 
+from ..io import UNITS, UP_AXES
 from ..shipped_configs import config_path
 
 
@@ -41,6 +42,19 @@ def add_runner_arguments(parser: ArgumentParser) -> None:
     )
 
 
+def add_scan_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--units", choices=UNITS, default="m", help="of the files (default: m)")
+    parser.add_argument(
+        "--up",
+        choices=UP_AXES,
+        default="z",
+        help="the files' upward axis, as in --up=-y (default: z)",
+    )
+    parser.add_argument(
+        "--columns", help="the values of a row in text, NumPy or .bin files, as in x,y,z,_,r,g,b"
+    )
+
+
 def load_config(options: Namespace) -> Config:
     config = Config.fromfile(options.config)
     config.merge_from_dict(options.cfg_options)
@@ -50,6 +64,8 @@ def load_config(options: Namespace) -> Config:
 def build_runner(config: Config, options: Namespace) -> Runner:
     os.environ.setdefault("LOCAL_RANK", str(options.local_rank))
     config.launcher = options.launcher
-    default_work_dir = os.path.join("work_dirs", Path(options.config).stem)
+    path = Path(options.config).absolute()
+    name = path.parent.name if path.stem == "config" else path.stem  # each data set has a config.py
+    default_work_dir = os.path.join("work_dirs", name)
     config.work_dir = options.work_dir or config.get("work_dir") or default_work_dir
     return RUNNERS.build(config) if "runner_type" in config else Runner.from_cfg(config)

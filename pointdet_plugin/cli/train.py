@@ -16,6 +16,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="CHECKPOINT",
         help="continue from a checkpoint (default: the latest in the work directory)",
     )
+    parser.add_argument(
+        "--finetune", metavar="CHECKPOINT", help="start from those of its weights that fit"
+    )
     parser.add_argument("--amp", action="store_true", help="use mixed precision on a GPU")
     parser.add_argument(
         "--auto-scale-lr", action="store_true", help="scale the learning rate to the batch size"
@@ -40,6 +43,8 @@ def run(options: Namespace) -> None:
         config.auto_scale_lr.enable = True
     if options.sync_bn != "none":
         config.sync_bn = options.sync_bn
+    if options.finetune:
+        config.load_from = options.finetune
     if options.resume:
         config.resume = True
         config.load_from = None if options.resume == "auto" else options.resume

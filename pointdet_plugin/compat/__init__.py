@@ -12,5 +12,6 @@ for _fault in (
     "h3dnet_inplace",
     "seg_scene_indices",
     "seg_test_labels",
+    "unlabelled_splits",
 ):
     import_module(f"{__name__}.{_fault}").install()

@@ -2,5 +2,6 @@
 
 from . import rooms, transforms
 from .modelnet import ModelNetDataset
+from .scans import ScansDataset
 
-__all__ = ["ModelNetDataset", "rooms", "transforms"]
+__all__ = ["ModelNetDataset", "ScansDataset", "rooms", "transforms"]

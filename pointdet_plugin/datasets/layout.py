@@ -2,44 +2,48 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import mmengine
 import numpy as np
 
 from ..files import written_whole
+from ..formats import STAMP
 
 
 class Scan(NamedTuple):
-    points: np.ndarray  # (N, 6) float32: xyz, then colour from 0 to 255
+    points: np.ndarray  # (N, 6) float32: xyz, then colour
     boxes: np.ndarray  # (K, 7) float32
     labels: np.ndarray  # (K,)
-    point_labels: np.ndarray  # (N,)
-    point_instances: np.ndarray  # (N,) the box's number, counted from 1, or 0
+    point_labels: np.ndarray | None = None  # (N,)
+    point_instances: np.ndarray | None = None  # (N,) the box's number, counted from 1, or 0
+
+
+def write_scan(folder: Path, name: str, scan: Scan) -> dict[str, Any]:
+    """Write a scan's files, and give its entry for an info file."""
+    file_name = f"{name}.bin"
+    pairs = zip(scan.boxes.tolist(), scan.labels.tolist(), strict=True)
+    entry: dict[str, Any] = {
+        "lidar_points": {"num_pts_feats": scan.points.shape[1], "lidar_path": file_name},
+        "instances": [{"bbox_3d": box, "bbox_label_3d": label} for box, label in pairs],
+    }
+    arrays: dict[str, np.ndarray] = {"points": scan.points.astype(np.float32)}
+    for kind, mask in (("semantic", scan.point_labels), ("instance", scan.point_instances)):
+        if mask is not None:
+            arrays[f"{kind}_mask"] = mask.astype(np.int64)
+            entry[f"pts_{kind}_mask_path"] = file_name
+    for subfolder, array in arrays.items():
+        with written_whole(folder / subfolder / file_name) as path:
+            array.tofile(path)
+    return entry
+
+
+def write_infos(info_file: Path, entries: Sequence[dict[str, Any]], classes: Sequence[str]) -> None:
+    metainfo = {"categories": {name: label for label, name in enumerate(classes)}, **STAMP}
+    with written_whole(info_file) as path:
+        mmengine.dump({"metainfo": metainfo, "data_list": list(entries)}, path, file_format="pkl")
 
 
 def write_split(info_file: Path, scans: Iterable[tuple[str, Scan]], classes: Sequence[str]) -> None:
     """Write the named scans beside the info file, which appears only once they all exist."""
-    entries = []
-    for name, scan in scans:
-        arrays: dict[str, np.ndarray] = {
-            "points": scan.points.astype(np.float32),
-            "semantic_mask": scan.point_labels.astype(np.int64),
-            "instance_mask": scan.point_instances.astype(np.int64),
-        }
-        file_name = f"{name}.bin"
-        for folder, array in arrays.items():
-            with written_whole(info_file.parent / folder / file_name) as path:
-                array.tofile(path)
-        pairs = zip(scan.boxes.tolist(), scan.labels.tolist(), strict=True)
-        entries.append(
-            {
-                "lidar_points": {"num_pts_feats": scan.points.shape[1], "lidar_path": file_name},
-                "pts_semantic_mask_path": file_name,
-                "pts_instance_mask_path": file_name,
-                "instances": [{"bbox_3d": box, "bbox_label_3d": label} for box, label in pairs],
-            }
-        )
-    metainfo = {"categories": {name: label for label, name in enumerate(classes)}}
-    with written_whole(info_file) as path:
-        mmengine.dump({"metainfo": metainfo, "data_list": entries}, path, file_format="pkl")
+    write_infos(info_file, [write_scan(info_file.parent, *named) for named in scans], classes)

@@ -14,9 +14,7 @@ from ..structures import box_tensor
 from .average_precision import Scene, evaluate
 
 
-def _scene(truth: dict[str, Any] | None, found: dict[str, Any]) -> Scene:
-    if truth is None:
-        raise ValueError("the scenes carry no ground truth: set test_mode=True on the dataset")
+def _scene(truth: dict[str, Any], found: dict[str, Any]) -> Scene:
     return Scene(
         box_tensor(found["bboxes_3d"]),
         found["scores_3d"].float(),
@@ -35,13 +33,17 @@ class IndoorAPMetric(IndoorMetric):
 
     def compute_metrics(self, results: list[tuple[Any, Any]]) -> dict[str, float]:
         classes = self.dataset_meta["classes"]
+        if not any(truth and len(truth["gt_labels_3d"]) for truth, _ in results):
+            message = (
+                "There is no true box to score against. If there are labels, set test_mode=True."
+            )
+            print_log(message, logger="current", level=logging.WARNING)
+            return {}
         by_threshold = evaluate([_scene(*result) for result in results], self.iou_thr)
         present = list(by_threshold[self.iou_thr[0]])
         if absent := [name for label, name in enumerate(classes) if label not in present]:
             message = f"Left out of the means, for want of a true box: {', '.join(absent)}"
             print_log(message, logger="current", level=logging.WARNING)
-        if not present:
-            return {}
 
         names = [classes[label] for label in present]
         metrics, columns = {}, [["classes", *names, "Overall"]]

@@ -1,5 +1,7 @@
-"""Pictures of scans and boxes. Nothing here needs a display."""
+"""Pictures and pages of scans and boxes. Nothing here needs a display."""
 
-from .picture import Panel, write_picture
+from .page import write_page
+from .panel import Panel, hex_colors
+from .picture import write_picture
 
-__all__ = ["Panel", "write_picture"]
+__all__ = ["Panel", "hex_colors", "write_page", "write_picture"]

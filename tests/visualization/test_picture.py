@@ -8,7 +8,7 @@ from matplotlib.image import imread
 from pointdet_plugin.datasets.rooms import generate_room
 from pointdet_plugin.ops import points_in_boxes
 from pointdet_plugin.visualization import Panel, write_picture
-from pointdet_plugin.visualization.picture import PALETTE, box_edges
+from pointdet_plugin.visualization.panel import PALETTE, box_edges
 
 BOX = np.array([[1, 2, 0.5, 3, 1, 1, math.radians(30)]])
 
@@ -25,11 +25,11 @@ def test_the_edges_of_a_turned_box_enclose_its_points():
 @pytest.mark.parametrize("colored", [True, False])
 def test_a_box_is_drawn_in_its_own_panel_whatever_its_name(tmp_path, colored):
     points = generate_room(0, 2000).points
-    panels = [Panel("$\\", BOX, np.array([3]), [r"$\oops$"]), Panel("", BOX[:0], np.array([]), [])]
+    panels = [Panel("$\\", [r"$\oops$"] * 4, BOX, np.array([3])), Panel("", [])]
     write_picture(
         tmp_path / "a.png", points[:, :3], np.ones((2000, 3)) if colored else None, panels
     )
-    in_box_color = np.abs(imread(tmp_path / "a.png") - PALETTE[3]).max(-1) < 0.05
+    in_box_color = np.abs(imread(tmp_path / "a.png")[..., :3] - PALETTE[3]).max(-1) < 0.05
     left, right = np.array_split(in_box_color, 2, axis=1)
     assert left.sum() > 200
     assert right.sum() == 0

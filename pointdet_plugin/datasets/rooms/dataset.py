@@ -4,15 +4,14 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
-import torch
 from matplotlib import colormaps
-from mmdet3d.datasets import Det3DDataset, Seg3DDataset
+from mmdet3d.datasets import Seg3DDataset
 from mmdet3d.registry import DATASETS
 from mmengine.logging import print_log
 
-from ...structures import depth_boxes
 from ..layout import write_split
 from ..objects import ObjectDataset
+from ..scans import PREFIXES, ScansDataset
 from .furniture import CLASSES
 from .generator import POINT_CLASSES, generate_object, generate_room
 
@@ -36,16 +35,11 @@ def _ensure_rooms(
             for n in range(num_rooms)
         )
         write_split(info_file, rooms, CLASSES)
-    prefixes = {
-        "pts": "points",
-        "pts_semantic_mask": "semantic_mask",
-        "pts_instance_mask": "instance_mask",
-    }
-    return {"data_root": str(folder), "ann_file": info_file.name, "data_prefix": prefixes}
+    return {"data_root": str(folder), "ann_file": info_file.name, "data_prefix": PREFIXES}
 
 
 @DATASETS.register_module()
-class GeneratedRoomsDataset(Det3DDataset):
+class GeneratedRoomsDataset(ScansDataset):
     """Writes its rooms under `data_root` on first use. Different seeds share no room."""
 
     METAINFO: ClassVar = {"classes": CLASSES}
@@ -60,20 +54,8 @@ class GeneratedRoomsDataset(Det3DDataset):
         single_views: bool = False,
         **kwargs: Any,
     ) -> None:
-        self.oriented = oriented
         files = _ensure_rooms(data_root, num_rooms, seed, num_points, oriented, single_views)
-        super().__init__(**files, box_type_3d="Depth", **kwargs)
-
-    def parse_data_info(self, info: dict[str, Any]) -> dict[str, Any]:
-        for mask in ("pts_semantic_mask", "pts_instance_mask"):
-            info[f"{mask}_path"] = str(Path(self.data_prefix[mask], info[f"{mask}_path"]))
-        return super().parse_data_info(info)
-
-    def parse_ann_info(self, info: dict[str, Any]) -> dict[str, Any]:
-        nothing = {"gt_bboxes_3d": np.zeros((0, 7), "f4"), "gt_labels_3d": np.zeros(0, "i8")}
-        annotations = self._remove_dontcare(super().parse_ann_info(info) or nothing)
-        boxes = depth_boxes(torch.from_numpy(annotations["gt_bboxes_3d"]), self.oriented)
-        return {"gt_bboxes_3d": boxes, "gt_labels_3d": annotations["gt_labels_3d"]}
+        super().__init__(**files, oriented=oriented, **kwargs)
 
 
 @DATASETS.register_module()

@@ -23,11 +23,6 @@ class LoadScan(LoadPointsFromFile):
             raise ValueError(f"{pts_filename} holds no points")
         return points
 
-    def transform(self, results: Sample) -> Sample:
-        # SUNRGBDDataset leaves this out, and later messages name the scene by it.
-        results["lidar_path"] = results["lidar_points"]["lidar_path"]
-        return super().transform(results)
-
 
 @TRANSFORMS.register_module()
 class DropNonFinitePoints(BaseTransform):

@@ -1,0 +1,104 @@
+"""Find objects in point-cloud files, and write their boxes, a picture and a page for each."""
+
+import sys
+import warnings
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from importlib import import_module
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ..apis import Detections, Detector
+from ..apis.reports import FORMATS, write_report
+from ..io import Frame, read_points
+from ..io.folders import find_scans
+from ..io.labels import is_prediction
+from .options import add_scan_arguments
+
+PAGE_SCORE = 0.1  # the page's slider reaches down to it
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("checkpoint", help="of a detector or a segmentor")
+    parser.add_argument("scans", nargs="+", type=Path, metavar="FILE_OR_FOLDER")
+    parser.add_argument("--out", type=Path, default=Path("detections"), help="default: %(default)s")
+    add_scan_arguments(parser)
+    parser.add_argument("--score-thr", type=float, default=0.25, help="default: %(default)s")
+    parser.add_argument("--formats", nargs="+", choices=FORMATS, default=FORMATS)
+    parser.add_argument("--any-size", action="store_true", help="skip the check of the units")
+    parser.add_argument("--overwrite", action="store_true", help="even labels that you have edited")
+    parser.add_argument("--device", help="as in cpu or cuda:1 (default: a GPU, if there is one)")
+    parser.add_argument("--amp", action="store_true", help="run the network in bfloat16")
+    parser.add_argument("--config", help="use this config, and not the checkpoint's")
+    parser.add_argument(
+        "--imports", nargs="+", default=[], metavar="MODULE", help="that register parts of yours"
+    )
+
+
+def _output_names(scans: list[Path]) -> dict[Path, str]:
+    """Each scan's stem or, where those collide, more of its path."""
+    forms = [lambda path: path.stem, lambda path: path.name]
+    forms.append(lambda path: "_".join(path.resolve().parts[1:])[-200:])
+    counts = [Counter(form(scan).lower() for scan in scans) for form in forms]
+    return {
+        scan: next(
+            (
+                form(scan)
+                for form, n in zip(forms, counts, strict=True)
+                if n[form(scan).lower()] == 1
+            ),
+            forms[-1](scan),
+        )
+        for scan in scans
+    }
+
+
+def _detect(detector: Detector, scan: Path, stem: Path, options: Namespace) -> str:
+    labels = Path(f"{stem}.json")
+    if "json" in options.formats and labels.exists() and not options.overwrite:
+        if not is_prediction(labels):
+            raise ValueError(f"{labels} was edited, or holds labels: move it, or add --overwrite")
+    cloud, frame = read_points(scan, options.columns), Frame(options.units, options.up)
+    try:
+        result = detector(cloud, options.units, options.up, any_size=options.any_size)
+    except ValueError as error:
+        raise ValueError(f"{scan}: {error}") from error
+    write_report(stem, scan, cloud, frame, detector, result, options.score_thr, options.formats)
+
+    summary = f"{len(cloud.xyz):,} points"
+    summary += f" ({cloud.dropped:,} not finite, and dropped)" if cloud.dropped else ""
+    if not isinstance(result, Detections):
+        return f"{summary} labelled"
+    counts = Counter(result.above(options.score_thr).names).most_common()
+    return f"{summary}: {', '.join(f'{count} {name}' for name, count in counts) or 'nothing found'}"
+
+
+def run(options: Namespace) -> None:
+    scans, failures = [], 0
+    for path in options.scans:
+        try:
+            scans += find_scans(path) if path.is_dir() else [path]
+        except (OSError, ValueError) as error:
+            print(f"error: {error}", file=sys.stderr)
+            failures += 1
+    for module in options.imports:
+        import_module(module)
+    score_thr = min(PAGE_SCORE, options.score_thr)
+    detector = Detector(options.checkpoint, options.config, options.device, score_thr, options.amp)
+
+    names = _output_names(list({scan.resolve(): scan for scan in scans}.values()))
+    progress = tqdm(names.items(), unit="scan", disable=len(names) < 2 or None)
+    for number, (scan, name) in enumerate(progress, start=1):
+        with warnings.catch_warnings(record=True) as notes:
+            try:
+                summary = _detect(detector, scan, options.out / name, options)
+                tqdm.write(f"[{number}/{len(names)}] {scan}: {summary}")
+            except (OSError, ValueError, MemoryError) as error:
+                tqdm.write(f"error: {error or f'{scan} does not fit in memory'}", sys.stderr)
+                failures += 1
+        for note in notes:
+            tqdm.write(f"  note: {note.message}", sys.stderr)
+    if failures:
+        raise SystemExit(f"{failures} failed. Any other results are in {options.out}")
+    print(f"The results are in {options.out}")

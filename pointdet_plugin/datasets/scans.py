@@ -1,0 +1,52 @@
+"""The dataset for scans with boxes of any classes."""
+
+from pathlib import Path
+from typing import Any
+
+import mmengine
+import numpy as np
+import torch
+from mmdet3d.datasets import Det3DDataset
+from mmdet3d.registry import DATASETS
+
+from ..structures import depth_boxes
+
+PREFIXES = {
+    "pts": "points",
+    "pts_semantic_mask": "semantic_mask",
+    "pts_instance_mask": "instance_mask",
+}
+
+
+@DATASETS.register_module()
+class ScansDataset(Det3DDataset):
+    """Reads what `create-data custom` writes. The classes are the info file's.
+
+    `metainfo=dict(classes=[...])` takes some of them, in any order.
+    """
+
+    def __init__(
+        self,
+        data_root: str,
+        ann_file: str,
+        oriented: bool = True,
+        metainfo: dict[str, Any] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        self.oriented = oriented
+        categories = mmengine.load(Path(data_root, ann_file))["metainfo"]["categories"]
+        self.METAINFO = {"classes": tuple(sorted(categories, key=categories.get))}
+        kwargs = {"data_prefix": PREFIXES, "box_type_3d": "Depth"} | kwargs
+        super().__init__(data_root, ann_file, self.METAINFO | dict(metainfo or {}), **kwargs)
+
+    def parse_data_info(self, info: dict[str, Any]) -> dict[str, Any]:
+        for mask in ("pts_semantic_mask", "pts_instance_mask"):
+            if f"{mask}_path" in info:
+                info[f"{mask}_path"] = str(Path(self.data_prefix[mask], info[f"{mask}_path"]))
+        return super().parse_data_info(info)
+
+    def parse_ann_info(self, info: dict[str, Any]) -> dict[str, Any]:
+        nothing = {"gt_bboxes_3d": np.zeros((0, 7), "f4"), "gt_labels_3d": np.zeros(0, "i8")}
+        annotations = self._remove_dontcare(super().parse_ann_info(info) or nothing)
+        boxes = depth_boxes(torch.from_numpy(annotations["gt_bboxes_3d"]), self.oriented)
+        return {"gt_bboxes_3d": boxes, "gt_labels_3d": annotations["gt_labels_3d"]}
