@@ -11,6 +11,8 @@ from mmengine.visualization import Visualizer
 import pointdet_plugin  # noqa: F401  (with mmcv-lite, mmdet3d imports only after the plugin)
 
 init_default_scope("mmdet3d")
+if not torch.cuda.is_available():
+    os.environ["TRITON_INTERPRET"] = "1"
 
 
 @pytest.fixture(autouse=True)

@@ -36,7 +36,11 @@ def add_config_arguments(parser: ArgumentParser) -> None:
 def add_runner_arguments(parser: ArgumentParser) -> None:
     add_config_arguments(parser)
     parser.add_argument("--work-dir", help="for logs and checkpoints (default: work_dirs/CONFIG)")
-    parser.add_argument("--launcher", choices=["none", "pytorch", "slurm", "mpi"], default="none")
+    parser.add_argument(
+        "--launcher",
+        choices=["none", "pytorch", "slurm", "mpi"],
+        default="pytorch" if "TORCHELASTIC_RUN_ID" in os.environ else "none",  # under torchrun
+    )
     parser.add_argument(
         "--local_rank", "--local-rank", type=int, default=0, help="set by launchers"
     )
@@ -68,4 +72,5 @@ def build_runner(config: Config, options: Namespace) -> Runner:
     name = path.parent.name if path.stem == "config" else path.stem  # each data set has a config.py
     default_work_dir = os.path.join("work_dirs", name)
     config.work_dir = options.work_dir or config.get("work_dir") or default_work_dir
-    return RUNNERS.build(config) if "runner_type" in config else Runner.from_cfg(config)
+    config.setdefault("runner_type", "PointRunner")
+    return RUNNERS.build(config)

@@ -19,7 +19,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--finetune", metavar="CHECKPOINT", help="start from those of its weights that fit"
     )
-    parser.add_argument("--amp", action="store_true", help="use mixed precision on a GPU")
+    parser.add_argument(
+        "--amp", action="store_true", help="mixed precision: float16 on a GPU, bfloat16 on a CPU"
+    )
+    parser.add_argument("--amp-dtype", choices=["float16", "bfloat16"], help="implies --amp")
     parser.add_argument(
         "--auto-scale-lr", action="store_true", help="scale the learning rate to the batch size"
     )
@@ -33,10 +36,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     config = load_config(options)
-    if options.amp:
-        if get_device() == "cpu":
-            raise SystemExit("--amp needs a GPU, and none was found")
-        config.optim_wrapper.type = "AmpOptimWrapper"
+    if options.amp or options.amp_dtype:
+        if get_device() != "cpu":
+            dtype = options.amp_dtype or config.optim_wrapper.get("dtype")
+            config.optim_wrapper.update(type="AmpOptimWrapper", dtype=dtype)
+        elif options.amp_dtype == "float16":
+            raise SystemExit("float16 needs a GPU, and none was found: use --amp-dtype bfloat16")
+        else:
+            config.optim_wrapper.type = "mmdet3d.CpuAmpOptimWrapper"
     if options.auto_scale_lr:
         if "base_batch_size" not in config.get("auto_scale_lr", {}):
             raise SystemExit("--auto-scale-lr needs auto_scale_lr.base_batch_size in the config")

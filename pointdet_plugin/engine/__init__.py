@@ -1,7 +1,16 @@
-"""Hooks and optimisers for the runner."""
+"""The runner, and its hooks and optimisers."""
 
+from .amp import CpuAmpOptimWrapper
 from .muon import MuonAdamW
 from .pictures import PictureHook, SavePredictionsHook
 from .run_checks import RunChecksHook
+from .runner import PointRunner
 
-__all__ = ["MuonAdamW", "PictureHook", "RunChecksHook", "SavePredictionsHook"]
+__all__ = [
+    "CpuAmpOptimWrapper",
+    "MuonAdamW",
+    "PictureHook",
+    "PointRunner",
+    "RunChecksHook",
+    "SavePredictionsHook",
+]

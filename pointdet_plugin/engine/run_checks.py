@@ -4,22 +4,17 @@ from typing import Any
 
 from mmdet3d.registry import HOOKS
 from mmengine.hooks import Hook
-from mmengine.model import is_model_wrapper
 from mmengine.runner import Runner
-from torch import nn
 
 from ..weights import describe_mismatch
+from .runner import bare_model
 
 HEADS = ("bbox_head", "decode_head", "cls_head")
 
 
-def _model(runner: Runner) -> nn.Module:
-    return runner.model.module if is_model_wrapper(runner.model) else runner.model
-
-
 def _check_classes(runner: Runner, dataset: Any) -> None:
     for name in HEADS:
-        predicted = getattr(getattr(_model(runner), name, None), "num_classes", None)
+        predicted = getattr(getattr(bare_model(runner), name, None), "num_classes", None)
         labelled = len(dataset.metainfo["classes"])
         if predicted not in (None, labelled):
             raise ValueError(
@@ -40,7 +35,7 @@ class RunChecksHook(Hook):
     def after_load_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
         stored = checkpoint.get("state_dict", checkpoint)
         weights = {name.removeprefix("module."): value for name, value in stored.items()}
-        self._mismatch = describe_mismatch(_model(runner).state_dict(), weights)
+        self._mismatch = describe_mismatch(bare_model(runner).state_dict(), weights)
 
     def before_train(self, runner: Runner) -> None:
         _check_classes(runner, runner.train_dataloader.dataset)

@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from ..ops import gather_points, knn
 from ..ops.boxes import turned
+from ..ops.transfers import constant
 from .point_set import PointSet
 from .transformer import FeedForward
 
@@ -83,7 +84,7 @@ class BoxDecoderLayer(nn.Module):
     def forward(self, queries: Tensor, boxes: Tensor, memory: PointSet) -> Tensor:
         """Update (B, Q, C) queries, given their (B, Q, 7) boxes."""
         centre, size, yaw = boxes[:, :, None].split((3, 3, 1), dim=-1)
-        lookouts = centre + turned(boxes.new_tensor(LOOKOUTS) * size, yaw)
+        lookouts = centre + turned(constant(LOOKOUTS, boxes) * size, yaw)
         near = knn(memory.xyz, lookouts.flatten(1, 2), self.num_neighbours)
         near = near.view(*boxes.shape[:2], -1)
         geometry = box_geometry(boxes, gather_points(memory.xyz, near))

@@ -37,10 +37,9 @@ class PointClassifier(BaseModel):
         if mode == "tensor":
             return self.cls_head(feats)
         if mode == "loss":
-            labels = [sample.gt_label for sample in data_samples]
-            return self.cls_head.loss(
-                feats, torch.tensor(labels, device=inputs["points"][0].device)
-            )
+            labels = torch.tensor([sample.gt_label for sample in data_samples])
+            device = inputs["points"][0].device
+            return self.cls_head.loss(feats, labels.to(device, non_blocking=True))
         if mode != "predict":
             raise ValueError(f"mode must be tensor, loss or predict, not {mode!r}")
         for sample, scores in zip(data_samples, self.cls_head(feats).softmax(-1), strict=True):

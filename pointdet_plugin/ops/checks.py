@@ -1,4 +1,4 @@
-"""Argument checks. Shapes are checked at the door; values once they are on the host."""
+"""Argument checks. Values are checked only on the host: a GPU would have to be waited for."""
 
 import numpy as np
 from torch import Tensor
@@ -27,9 +27,8 @@ def scene_sizes(name: str, offsets: np.ndarray, total: int) -> np.ndarray:
     return sizes
 
 
-def check_scenes(xyz: np.ndarray, offsets: np.ndarray, wanted: np.ndarray) -> None:
-    """Require finite points, and at least one in each scene that indices are `wanted` from."""
-    check_finite(xyz=xyz)
+def check_scenes(xyz: Tensor, offsets: np.ndarray, wanted: np.ndarray) -> None:
+    """Require at least one point in each scene that indices are `wanted` from."""
     sizes = scene_sizes("offsets", offsets, len(xyz))
     if len(sizes) != len(wanted):
         raise ValueError(f"xyz has {len(sizes)} scenes, but results are wanted for {len(wanted)}")

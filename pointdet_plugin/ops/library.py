@@ -1,6 +1,7 @@
 """Registers kernels with torch.library, as `torch.ops.pointdet.*`."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,22 +11,27 @@ from torch import Tensor
 LIBRARY = torch.library.Library("pointdet", "DEF")
 
 
-def define_op(
-    schema: str, on_host: Callable[..., np.ndarray], meta: Callable[..., Tensor]
+def run_on_host(function: Callable[..., np.ndarray], *arguments: Any) -> Tensor:
+    """Call a NumPy function on tensors of any device."""
+    arrays = [
+        value.detach().cpu().contiguous().numpy() if isinstance(value, Tensor) else value
+        for value in arguments
+    ]
+    return torch.from_numpy(function(*arrays)).to(arguments[0].device)
+
+
+def define_tensor_op(
+    schema: str, run: Callable[..., Tensor], meta: Callable[..., Tensor]
 ) -> Callable[..., Tensor]:
-    """Define an op from a NumPy function. `meta` gives torch.compile the result's shape.
-
-    A device with no kernel of its own is served by copying to the host and back.
-    """
-
-    def run(*arguments: Any) -> Tensor:
-        arrays = [
-            value.detach().cpu().contiguous().numpy() if isinstance(value, Tensor) else value
-            for value in arguments
-        ]
-        return torch.from_numpy(on_host(*arrays)).to(arguments[0].device)
-
+    """`meta` gives torch.compile the result's shape."""
     name = LIBRARY.define(schema)
     LIBRARY.impl(name, run, "CompositeExplicitAutograd")
     LIBRARY.impl(name, meta, "Meta")
     return getattr(torch.ops.pointdet, name).default
+
+
+def define_op(
+    schema: str, on_host: Callable[..., np.ndarray], meta: Callable[..., Tensor]
+) -> Callable[..., Tensor]:
+    """Define an op from a NumPy function."""
+    return define_tensor_op(schema, partial(run_on_host, on_host), meta)

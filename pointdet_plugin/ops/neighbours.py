@@ -1,28 +1,32 @@
 """k nearest neighbours and ball query."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from .backends import device_kernels
 from .checks import check_finite, check_scenes, scene_sizes
 from .cpu import neighbours as cpu
-from .library import define_op
+from .library import define_tensor_op, run_on_host
 from .packing import Offsets, first_rows, pack
 
 
-def _on_host(
-    xyz: np.ndarray,
-    offsets: np.ndarray,
-    queries: np.ndarray,
-    query_offsets: np.ndarray,
-    k: int,
-    *radii: float,
-) -> np.ndarray:
-    check_scenes(xyz, offsets, wanted=scene_sizes("query_offsets", query_offsets, len(queries)))
-    check_finite(queries=queries)
-    return cpu.search(xyz, offsets, queries, query_offsets, k, *radii)
+def _on_host(xyz: np.ndarray, offsets: np.ndarray, queries: np.ndarray, *rest: Any) -> np.ndarray:
+    check_finite(xyz=xyz, queries=queries)
+    return cpu.search(xyz, offsets, queries, *rest)
+
+
+def _run(
+    xyz: Tensor, offsets: Tensor, queries: Tensor, query_offsets: Tensor, *rest: Any
+) -> Tensor:
+    wanted = scene_sizes("query_offsets", query_offsets.numpy(), len(queries))
+    check_scenes(xyz, offsets.numpy(), wanted)
+    if (kernels := device_kernels(xyz.device)) and len(queries):
+        return kernels.search(xyz, offsets.tolist(), queries, query_offsets.tolist(), *rest)
+    return run_on_host(_on_host, xyz, offsets, queries, query_offsets, *rest)
 
 
 def _meta(xyz: Tensor, _: Tensor, queries: Tensor, __: Tensor, k: int, *radii: float) -> Tensor:
@@ -30,9 +34,9 @@ def _meta(xyz: Tensor, _: Tensor, queries: Tensor, __: Tensor, k: int, *radii: f
 
 
 _ARGUMENTS = "Tensor xyz, Tensor offsets, Tensor queries, Tensor query_offsets, SymInt k"
-_knn = define_op(f"knn({_ARGUMENTS}) -> Tensor", _on_host, _meta)
-_ball_query = define_op(
-    f"ball_query({_ARGUMENTS}, float radius, float min_radius) -> Tensor", _on_host, _meta
+_knn = define_tensor_op(f"knn({_ARGUMENTS}) -> Tensor", _run, _meta)
+_ball_query = define_tensor_op(
+    f"ball_query({_ARGUMENTS}, float radius, float min_radius) -> Tensor", _run, _meta
 )
 
 
@@ -51,6 +55,8 @@ def _search(
         raise ValueError(
             f"xyz {tuple(xyz.shape)} and queries {tuple(queries.shape)} must hold the same scenes"
         )
+    if xyz.device != queries.device:
+        raise ValueError(f"xyz is on {xyz.device}, but the queries are on {queries.device}")
     if (offsets is None) != (query_offsets is None):
         raise ValueError("a packed batch needs both offsets and query_offsets")
     found = op(*pack("xyz", xyz, offsets), *pack("queries", queries, query_offsets), k, *radii)

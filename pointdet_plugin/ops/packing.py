@@ -19,7 +19,7 @@ def pack(name: str, xyz: Tensor, offsets: Offsets) -> tuple[Tensor, Tensor]:
     offsets = offsets if isinstance(offsets, Tensor) else torch.tensor(offsets, device="cpu")
     if offsets.dim() != 1 or len(offsets) == 0 or offsets.is_floating_point():
         raise ValueError(f"the offsets of {name} must be B + 1 integers, not {offsets}")
-    return xyz.detach().float().flatten(0, -2), offsets.long()
+    return xyz.detach().float().flatten(0, -2), offsets.long().cpu()
 
 
 def first_rows(batch: Tensor, dims: int) -> Tensor:

@@ -6,20 +6,28 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .checks import check_scenes
+from .backends import device_kernels
+from .checks import check_finite, check_scenes
 from .cpu import sampling as cpu
-from .library import define_op
+from .library import define_tensor_op, run_on_host
 from .packing import Offsets, first_rows, pack
 
 
 def _on_host(xyz: np.ndarray, offsets: np.ndarray, counts: list[int]) -> np.ndarray:
-    check_scenes(xyz, offsets, wanted=np.array(counts))
+    check_finite(xyz=xyz)
     return cpu.farthest_point_sample(xyz, offsets, counts)
 
 
-_sample = define_op(
+def _run(xyz: Tensor, offsets: Tensor, counts: list[int]) -> Tensor:
+    check_scenes(xyz, offsets.numpy(), wanted=np.array(counts))
+    if (kernels := device_kernels(xyz.device)) and any(counts):
+        return kernels.farthest_point_sample(xyz, offsets.tolist(), counts)
+    return run_on_host(_on_host, xyz, offsets, counts)
+
+
+_sample = define_tensor_op(
     "farthest_point_sample(Tensor xyz, Tensor offsets, SymInt[] counts) -> Tensor",
-    _on_host,
+    _run,
     lambda xyz, offsets, counts: xyz.new_empty(sum(counts), dtype=torch.int64),
 )
 

@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from pointdet_plugin import ops
+from pointdet_plugin.ops.backends import SETTING
 
 from . import twins
 from .samples import CLOUDS, cloud
@@ -13,13 +14,30 @@ from .samples import CLOUDS, cloud
 SIZES = [1, 5, 33, 1500]
 
 
+@pytest.fixture(params=["numba", "torch", "triton"])
+def device(request, monkeypatch):
+    """Each backend, on a GPU if there is one. Without one, Triton's interpreter runs its kernels."""
+    monkeypatch.setenv(SETTING, request.param)
+    on_gpu = torch.cuda.is_available() and request.param != "numba"
+    if request.param == "triton":
+        pytest.importorskip("triton")
+    if request.param == "triton" and not on_gpu:  # the interpreter's time goes by the block
+        from pointdet_plugin.ops.cuda import with_triton
+
+        monkeypatch.setitem(with_triton.SAMPLE, "block", 1024)
+        monkeypatch.setitem(with_triton.SEARCH, "block", 1024)
+        monkeypatch.setitem(with_triton.SEARCH, "query_block", 128)
+    return "cuda" if on_gpu else "cpu"
+
+
 @pytest.mark.parametrize("kind", CLOUDS)
 @pytest.mark.parametrize("size", SIZES)
 class TestAgainstTwins:
     def test_farthest_point_sample(self, kind, size, device):
         xyz = cloud(kind, size)
-        picks = ops.farthest_point_sample(xyz.to(device), 300)
-        assert torch.equal(picks.cpu(), twins.farthest_point_sample(xyz, 300))
+        count = min(300, size + 3)
+        picks = ops.farthest_point_sample(xyz.to(device), count)
+        assert torch.equal(picks.cpu(), twins.farthest_point_sample(xyz, count))
 
     @pytest.mark.parametrize("k", [1, 16, 700])
     def test_knn(self, kind, size, k, device):
@@ -36,34 +54,37 @@ class TestAgainstTwins:
         assert torch.equal(found.cpu(), twins.ball_query(xyz, queries, radius, k))
 
 
-def test_padding_rules():
-    xyz = torch.tensor([[0.0, 0, 0], [3, 0, 0], [1, 0, 0]])
+def test_padding_rules(device):
+    xyz = torch.tensor([[0.0, 0, 0], [3, 0, 0], [1, 0, 0]], device=device)
     assert ops.farthest_point_sample(xyz, 5).tolist() == [0, 1, 2, 0, 0]
     assert ops.knn(xyz, xyz[1:2], 5).tolist() == [[1, 2, 0, 0, 0]]
     assert ops.ball_query(xyz, xyz[1:2], 3.0, 4).tolist() == [[1, 2, 1, 1]]  # 3 is not under 3
+    assert ops.ball_query(xyz, xyz[:1], 4.0, 3, min_radius=2.0).tolist() == [[0, 1, 0]]
     assert ops.ball_query(xyz, xyz[1:2] + 9, 1.0, 2).tolist() == [[0, 0]]
 
 
-def test_dense_batches_index_within_each_scene():
+def test_dense_batches_index_within_each_scene(device):
     xyz = torch.stack([cloud("lattice", 3000, seed) for seed in range(3)])
-    queries = xyz[:, ::5]
-    picks, near = ops.farthest_point_sample(xyz, 200), ops.knn(xyz, queries, 16)
-    balls = ops.ball_query(xyz, queries, 0.3, 16)
+    queries = xyz[:, ::20]
+    there = xyz.to(device), queries.to(device)
+    picks, near = ops.farthest_point_sample(there[0], 50).cpu(), ops.knn(*there, 16).cpu()
+    balls = ops.ball_query(*there, 0.3, 16).cpu()
     assert picks.dtype == near.dtype == balls.dtype == torch.int64
     for scene in range(3):
-        assert torch.equal(picks[scene], twins.farthest_point_sample(xyz[scene], 200))
+        assert torch.equal(picks[scene], twins.farthest_point_sample(xyz[scene], 50))
         assert torch.equal(near[scene], twins.knn(xyz[scene], queries[scene], 16))
         assert torch.equal(balls[scene], twins.ball_query(xyz[scene], queries[scene], 0.3, 16))
         assert torch.equal(ops.gather_points(xyz, near)[scene], xyz[scene][near[scene]])
 
 
 @pytest.mark.parametrize("form", [list, torch.tensor])
-def test_packed_batches_index_the_packed_rows(form):
+def test_packed_batches_index_the_packed_rows(form, device):
     xyz, queries = cloud("uniform", 900), cloud("uniform", 60, seed=1)
     offsets, query_offsets = [0, 500, 500, 503, 900], [0, 20, 20, 45, 60]
-    picks = ops.farthest_point_sample(xyz, [20, 0, 25, 15], form(offsets))
-    near = ops.knn(xyz, queries, 8, form(offsets), form(query_offsets))
-    balls = ops.ball_query(xyz, queries, 0.3, 8, form(offsets), form(query_offsets))
+    there = xyz.to(device), queries.to(device)
+    picks = ops.farthest_point_sample(there[0], [20, 0, 25, 15], form(offsets)).cpu()
+    near = ops.knn(*there, 8, form(offsets), form(query_offsets)).cpu()
+    balls = ops.ball_query(*there, 0.3, 8, form(offsets), form(query_offsets)).cpu()
     for (start, stop), rows in zip(pairwise(offsets), pairwise(query_offsets), strict=True):
         if stop > start:
             scene, part = xyz[start:stop], slice(*rows)
@@ -73,11 +94,19 @@ def test_packed_batches_index_the_packed_rows(form):
             assert torch.equal(balls[part] - start, twins.ball_query(scene, queries[part], 0.3, 8))
 
 
-def test_asking_for_nothing_gives_empty_results():
-    xyz = cloud("uniform", 10)[None]
+def test_asking_for_nothing_gives_empty_results(device):
+    xyz = cloud("uniform", 10)[None].to(device)
     assert ops.farthest_point_sample(xyz, 0).shape == (1, 0)
     assert ops.knn(xyz, xyz[:, :0], 4).shape == (1, 0, 4)
     assert ops.ball_query(xyz[:0], xyz[:0], 1.0, 4).shape == (0, 10, 4)
+
+
+@pytest.mark.parametrize("device", ["torch", "triton"], indirect=True)
+def test_unchecked_nan_still_gives_valid_rows(device):
+    xyz = cloud("uniform", 50).to(device)
+    xyz[::7] = -torch.nan
+    found = search_all(xyz[None], count=20)
+    assert 0 <= found.min() <= found.max() < 50
 
 
 def test_distances_are_float32_for_any_input():
@@ -116,8 +145,8 @@ def test_bad_input_is_named(call, message):
         call()
 
 
-def search_all(xyz):
-    centres = ops.gather_points(xyz, ops.farthest_point_sample(xyz, 400))
+def search_all(xyz, count=400):
+    centres = ops.gather_points(xyz, ops.farthest_point_sample(xyz, count))
     return torch.cat([ops.knn(xyz, centres, 16), ops.ball_query(xyz, centres, 0.3, 16)], dim=-1)
 
 

@@ -1,7 +1,7 @@
 # 3DETR for axis-aligned boxes, with the loss of its ScanNet recipe.
 model = dict(
     type="SetDetector3D",
-    data_preprocessor=dict(type="Det3DDataPreprocessor"),
+    data_preprocessor=dict(type="Det3DDataPreprocessor", non_blocking=True),
     backbone=dict(
         type="ThreeDETREncoder",
         in_channels=3,

@@ -1,7 +1,7 @@
 # PointDet for axis-aligned boxes. Each point is xyz, its height above the floor, and its colour.
 model = dict(
     type="SetDetector3D",
-    data_preprocessor=dict(type="Det3DDataPreprocessor"),
+    data_preprocessor=dict(type="Det3DDataPreprocessor", non_blocking=True),
     backbone=dict(
         type="PointTransformerV1",
         in_channels=7,

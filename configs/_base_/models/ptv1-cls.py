@@ -1,6 +1,6 @@
 model = dict(
     type="PointClassifier",
-    data_preprocessor=dict(type="Det3DDataPreprocessor"),
+    data_preprocessor=dict(type="Det3DDataPreprocessor", non_blocking=True),
     backbone=dict(
         type="PointTransformerV1", in_channels=6, num_blocks=(1, 1, 1, 1, 1), fp_channels=()
     ),

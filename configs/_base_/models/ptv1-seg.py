@@ -1,7 +1,7 @@
 # The official segmentation network. Each config sets `num_classes` and `ignore_index`.
 model = dict(
     type="PointSegmentor",
-    data_preprocessor=dict(type="Det3DDataPreprocessor"),
+    data_preprocessor=dict(type="Det3DDataPreprocessor", non_blocking=True),
     backbone=dict(
         type="PointTransformerV1",
         in_channels=6,

@@ -5,6 +5,7 @@ from mmdet3d.registry import TASK_UTILS
 from torch import Tensor
 
 from ...ops.boxes import turned
+from ...ops.transfers import constant
 from ..predictions import BoxCodes
 
 MAX_SHIFT = 3.0  # prior sizes; a target further off would swamp the loss
@@ -45,7 +46,7 @@ class RelativeBoxCoder:
         growth = (boxes[..., 3:6].clamp(min=MIN_SIZE) / priors[..., 3:6]).log()
         if not self.oriented:
             return {"center": center, "size": growth}
-        turn, no_turn = boxes[..., 6:] - priors[..., 6:], boxes.new_tensor([1, 0])
+        turn, no_turn = boxes[..., 6:] - priors[..., 6:], constant([1, 0], boxes)
         stretch = _spread_and_stretch(boxes)[1] * _direction(2 * turn)
         stretch = stretch - _spread_and_stretch(priors)[1] * no_turn
         size = torch.cat([growth[..., :2].mean(-1, keepdim=True), stretch, growth[..., 2:]], dim=-1)

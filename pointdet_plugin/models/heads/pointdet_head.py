@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from ...layers import MLP, SceneBounds
 from ...layers.renorm import use_renorm
 from ...ops import gather_points
+from ...ops.transfers import constant
 from ...structures import depth_boxes
 from ..backbones.outputs import BackboneOutputs, final_points
 from ..losses import SetCriterion
@@ -101,7 +102,7 @@ class PointDetHead(BaseModule):
         memory = final_points(feats)
         memory = memory._replace(features=self.projection(memory.features))
         bounds = SceneBounds.around(memory.xyz)
-        cubes = memory.xyz.new_tensor([self.prior_size] * 3 + [0]).expand(*memory.xyz.shape[:2], 4)
+        cubes = constant([self.prior_size] * 3 + [0], memory.xyz).expand(*memory.xyz.shape[:2], 4)
         logits, codes = self.proposal_branches(memory.features)
         proposals = Guess(logits + START_LOGIT, codes, torch.cat([memory.xyz, cubes], dim=-1))
 

@@ -8,10 +8,12 @@ import torch
 from mmdet.utils import reduce_mean
 from mmdet3d.registry import MODELS, TASK_UTILS
 from mmdet3d.structures import Det3DDataSample
+from mmengine.dist import get_world_size
 from mmengine.structures import InstanceData
 from torch import Tensor, nn
 
 from ...ops import aligned_hull
+from ...ops.transfers import constant
 from ...structures import box_tensor
 from ..coders import RelativeBoxCoder, ThreeDETRBoxCoder
 from ..predictions import BoxPredictions
@@ -39,10 +41,11 @@ class SetCriterion(nn.Module):
     def forward(
         self, predictions: BoxPredictions, samples: Sequence[Det3DDataSample]
     ) -> dict[str, list[Tensor]]:
-        truths = [self._ground_truth(sample.gt_instances_3d) for sample in samples]
-        gt_inds = self._match(predictions, truths, samples)
-        targets = self._targets(predictions, truths, gt_inds)
-        return {name: list(term(predictions, targets)) for name, term in self.terms.items()}
+        with torch.autocast("cuda" if predictions.logits.is_cuda else "cpu", enabled=False):
+            truths = [self._ground_truth(sample.gt_instances_3d) for sample in samples]
+            gt_inds = self._match(predictions, truths, samples)
+            targets = self._targets(predictions, truths, gt_inds)
+            return {name: list(term(predictions, targets)) for name, term in self.terms.items()}
 
     def _ground_truth(self, instances: InstanceData) -> InstanceData:
         boxes = box_tensor(instances.bboxes_3d).float()
@@ -84,17 +87,17 @@ class SetCriterion(nn.Module):
         self, predictions: BoxPredictions, truths: list[InstanceData], gt_inds: Tensor
     ) -> SetTargets:
         # Row 0 is a placeholder for unmatched queries, so a batch with no boxes needs no branch.
-        placeholder = predictions.boxes.new_tensor([PLACEHOLDER_BOX])
+        placeholder = constant([PLACEHOLDER_BOX], predictions.boxes)
         all_boxes = torch.cat([placeholder, *(truth.bboxes_3d for truth in truths)])
         all_labels = torch.cat([gt_inds.new_zeros(1), *(truth.labels for truth in truths)])
         *boxes_before, box_count = accumulate(map(len, truths), initial=0)
         matched = gt_inds > 0
-        rows = (gt_inds + gt_inds.new_tensor(boxes_before)[:, None]) * matched
+        rows = (gt_inds + constant(boxes_before, gt_inds)[:, None]) * matched
         boxes = all_boxes[rows]
         return SetTargets(
             matched=matched,
             labels=all_labels[rows],
             boxes=boxes,
             codes=self.bbox_coder.encode(boxes, predictions.reference),
-            box_count=reduce_mean(boxes.new_full((), box_count)).clamp(min=1),
+            box_count=reduce_mean(boxes.new_full((), box_count)).clamp(min=1 / get_world_size()),
         )

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import torch
+from mmdet.utils import reduce_mean
 from mmdet3d.registry import MODELS
 from torch import Tensor, nn
 from torch.nn import functional
@@ -18,7 +19,7 @@ class SetTargets(NamedTuple):
     labels: Tensor  # (L, B, Q)
     boxes: Tensor  # (L, B, Q, 7)
     codes: BoxCodes
-    box_count: Tensor  # boxes in the batch, averaged over processes, and at least 1
+    box_count: Tensor  # boxes in the batch, at least 1 in all, averaged over processes
 
 
 @MODELS.register_module()
@@ -34,7 +35,7 @@ class SetClassLoss(nn.Module):
         labels = torch.where(targets.matched, targets.labels, predictions.logits.shape[-1] - 1)
         errors = -predictions.logits.log_softmax(-1).gather(-1, labels[..., None])[..., 0]
         weights = torch.where(targets.matched, 1.0, self.no_object_weight)
-        total_weight = weights.sum((1, 2)).clamp(min=1e-12)
+        total_weight = reduce_mean(weights.sum((1, 2))).clamp(min=1e-12)
         return self.loss_weight * (errors * weights).sum((1, 2)) / total_weight
 
 
