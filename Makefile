@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: install demo test test-slow lint format benchmark
+.PHONY: install demo test test-slow test-classic lint format benchmark
 
 install: $(READY)
 
@@ -19,6 +19,19 @@ test: $(READY)
 
 test-slow: $(READY)
 	$(BIN)/python -m pytest -m slow --durations=0
+
+# What existing MMDetection3D users have. Adding the plugin must change none of its packages.
+.classic/.installed: pyproject.toml setup.py
+	micromamba create --yes --quiet --prefix $(CURDIR)/.classic --channel conda-forge \
+	  python=3.10 mmcv=2.1.0 'numpy<2' pip
+	.classic/bin/python -m pip install --quiet mmdet mmdet3d 'numpy<2' 'setuptools<81'
+	.classic/bin/python -m pip list --format freeze > .classic/before.txt
+	.classic/bin/python -m pip install --quiet --editable . pytest
+	! .classic/bin/python -m pip list --format freeze | grep -Fvxf - .classic/before.txt
+	touch $@
+
+test-classic: .classic/.installed
+	.classic/bin/python -m pytest
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -3,12 +3,13 @@
 import pickle
 import re
 import zipfile
+from contextlib import AbstractContextManager
 from os import PathLike
 from typing import Any
 
 import torch
 
-from .compat.safe_loading import load_safely
+from .compat.safe_loading import load_safely, loading_by
 from .formats import check_version
 
 _DAMAGE = pickle.UnpicklingError, zipfile.BadZipFile, RuntimeError, EOFError, LookupError
@@ -28,7 +29,13 @@ def read_checkpoint(path: str | PathLike[str]) -> dict[str, Any]:
         raise ValueError(f"{path} is not a checkpoint: it holds a {type(checkpoint).__name__}")
     if isinstance(meta := checkpoint.get("meta"), dict):
         check_version(path, meta)
+        meta.pop("config", None)  # mmengine would run it on resuming, for an obsolete check
     return checkpoint
+
+
+def safely() -> AbstractContextManager[None]:
+    """Within this, mmengine's loaders use `read_checkpoint`."""
+    return loading_by(read_checkpoint)
 
 
 def weights_of(checkpoint: dict[str, Any]) -> dict[str, torch.Tensor]:

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Mapping
 
 from torch import Tensor
 
-NAMES_SHOWN = 4
-
 
 def rename(name: str, rules: Iterable[tuple[str, str]]) -> str:
     """Apply regular-expression replacements in order, each to the result of the last."""
@@ -15,7 +13,9 @@ def rename(name: str, rules: Iterable[tuple[str, str]]) -> str:
     return name
 
 
-def describe_mismatch(wanted: Mapping[str, Tensor], given: Mapping[str, Tensor]) -> str:
+def describe_mismatch(
+    wanted: Mapping[str, Tensor], given: Mapping[str, Tensor], shown: int | None = 4
+) -> str:
     """One line for each way in which `given` differs from `wanted`; empty if they fit."""
     faults = {
         "missing": [name for name in wanted if name not in given],
@@ -27,8 +27,8 @@ def describe_mismatch(wanted: Mapping[str, Tensor], given: Mapping[str, Tensor])
         ],
     }
     return "\n".join(
-        f"  {len(names)} {fault}: {', '.join(names[:NAMES_SHOWN])}"
-        + (", ..." if len(names) > NAMES_SHOWN else "")
+        f"  {len(names)} {fault}: {', '.join(names[:shown])}"
+        + (", ..." if shown and len(names) > shown else "")
         for fault, names in faults.items()
         if names
     )

@@ -21,6 +21,8 @@ def test_every_config_builds_and_survives_being_saved(path):
     assert config_path(path.stem) == config_path(f"{path.parent.name}/{path.name}") == str(path)
     config = load_config(path)
     assert Config.fromstring(config.pretty_text, ".py").model == config.model
+    assert (config.runner_type, config.default_hooks.checkpoint.rule) == ("PointRunner", "greater")
+    assert config.default_hooks.checkpoint.save_best in ("mAP_0.25", "miou", "accuracy")
     assert sum(parameter.numel() for parameter in MODELS.build(config.model).parameters()) > 0
 
 
@@ -75,7 +77,7 @@ def test_the_wheel_ships_the_configs_and_the_command(tmp_path):
         shutil.copytree(
             ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__")
         )
-    for name in ("setup.py", "pyproject.toml", "README.md", "LICENSE"):
+    for name in ("setup.py", "pointdet_command.py", "pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     subprocess.run(
         [sys.executable, "-m", "build", "--no-isolation", source], check=True, capture_output=True
@@ -86,4 +88,4 @@ def test_the_wheel_ships_the_configs_and_the_command(tmp_path):
     for path in (ROOT / "configs").rglob("*.py"):
         assert f"pointdet_plugin/{path.relative_to(ROOT).as_posix()}" in names
     assert "pointdet_plugin/visualization/page.html" in names
-    assert b"pointdet = pointdet_plugin.cli:main" in entry_points
+    assert b"pointdet = pointdet_command:main" in entry_points

@@ -7,7 +7,6 @@ default_hooks = dict(
     checkpoint=dict(
         type="CheckpointHook", interval=1, max_keep_ckpts=2, save_best="mAP_0.25", rule="greater"
     ),
-    run_checks=dict(type="RunChecksHook"),
 )
 env_cfg = dict(
     mp_cfg=dict(mp_start_method="fork", opencv_num_threads=0), dist_cfg=dict(backend="nccl")

@@ -1,5 +1,6 @@
 _base_ = "mmdet3d::groupfree3d/groupfree3d_head-L6-O256_4xb8_scannet-seg.py"
 custom_imports = dict(imports=["pointdet_plugin"])
+runner_type = "PointRunner"
 
 # GroupFree3DHead wants 1,024 seeds of 288 channels.
 model = dict(
@@ -15,4 +16,15 @@ model = dict(
     )
 )
 
-default_hooks = dict(run_checks=dict(type="RunChecksHook"))
+load = dict(type="LoadScan", coord_type="DEPTH", load_dim=6, use_dim=3)
+clean = dict(type="DropNonFinitePoints")
+train_pipeline = [load, _base_.train_pipeline[1], clean, *_base_.train_pipeline[2:]]
+test_pipeline = [load, clean, *_base_.test_pipeline[1:]]
+del load, clean
+
+train_dataloader = dict(dataset=dict(dataset=dict(pipeline=train_pipeline)))
+val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
+test_dataloader = val_dataloader
+val_evaluator = dict(type="IndoorAPMetric")
+test_evaluator = val_evaluator
+default_hooks = dict(checkpoint=dict(save_best="mAP_0.25", rule="greater"))

@@ -1,5 +1,4 @@
-_base_ = "mmdet3d::votenet/votenet_8xb8_scannet-3d.py"
-custom_imports = dict(imports=["pointdet_plugin"])
+_base_ = "../_base_/stock-votenet.py"
 
 # VoteNet's PointNet++ backbone and data, under 3DETR's head.
 model = dict(
@@ -37,5 +36,3 @@ model = dict(
 # VoteNet's learning rate is far too high for a transformer.
 optim_wrapper = dict(optimizer=dict(lr=5e-4, weight_decay=0.1), clip_grad=dict(max_norm=0.1))
 auto_scale_lr = dict(base_batch_size=8)
-
-default_hooks = dict(run_checks=dict(type="RunChecksHook"))

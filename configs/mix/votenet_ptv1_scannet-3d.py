@@ -1,5 +1,4 @@
-_base_ = "mmdet3d::votenet/votenet_8xb8_scannet-3d.py"
-custom_imports = dict(imports=["pointdet_plugin"])
+_base_ = "../_base_/stock-votenet.py"
 
 # VoteHead wants 1,024 seeds of 256 channels. The fourth input channel is the height.
 model = dict(
@@ -14,5 +13,3 @@ model = dict(
         fp_channels=((256,), (256,)),
     )
 )
-
-default_hooks = dict(run_checks=dict(type="RunChecksHook"))

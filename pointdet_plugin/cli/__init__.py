@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 
 from ..version import __version__
-from . import convert_checkpoint, create_data, detect, test, train
+from . import convert_checkpoint, create_data, detect, doctor, test, train
 
 SUBCOMMANDS = {
     "train": train,
@@ -12,6 +12,7 @@ SUBCOMMANDS = {
     "detect": detect,
     "create-data": create_data,
     "convert-checkpoint": convert_checkpoint,
+    "doctor": doctor,
 }
 # In these, a traceback can lead into the user's own parts, so it is left to show.
 RUN_USER_CODE = ("train", "test")

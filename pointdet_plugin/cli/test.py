@@ -21,7 +21,8 @@ def run(options: Namespace) -> None:
     config = load_config(options)
     config.load_from = options.checkpoint
     config.resume = False  # a config dumped by a resumed run has it set
-    hooks = config.setdefault("default_hooks", {})
+    config.setdefault("default_hooks", {})
+    hooks = config.default_hooks
     folder = options.show_dir and str(options.show_dir.resolve())
     hooks["predictions"] = {"type": "mmdet3d.SavePredictionsHook", "folder": folder}
     if folder:

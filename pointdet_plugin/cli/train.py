@@ -23,6 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--amp", action="store_true", help="mixed precision: float16 on a GPU, bfloat16 on a CPU"
     )
     parser.add_argument("--amp-dtype", choices=["float16", "bfloat16"], help="implies --amp")
+    parser.add_argument("--tensorboard", action="store_true", help="log to TensorBoard too")
     parser.add_argument(
         "--auto-scale-lr", action="store_true", help="scale the learning rate to the batch size"
     )
@@ -50,9 +51,14 @@ def run(options: Namespace) -> None:
         config.auto_scale_lr.enable = True
     if options.sync_bn != "none":
         config.sync_bn = options.sync_bn
+    if options.tensorboard:
+        visualizer = config.setdefault("visualizer", {"type": "Visualizer", "name": "visualizer"})
+        backends = visualizer.get("vis_backends", [{"type": "LocalVisBackend"}])
+        config.visualizer["vis_backends"] = [*backends, {"type": "TensorboardVisBackend"}]
     if options.finetune:
         config.load_from = options.finetune
     if options.resume:
         config.resume = True
+        config.start_from = config.get("load_from")  # if there is nothing to resume
         config.load_from = None if options.resume == "auto" else options.resume
     build_runner(config, options).train()

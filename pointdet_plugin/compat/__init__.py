@@ -10,8 +10,10 @@ for _fault in (
     "absent_classes",
     "class_subsets",
     "h3dnet_inplace",
+    "random_validation",
     "seg_scene_indices",
     "seg_test_labels",
+    "unknown_labels",
     "unlabelled_splits",
 ):
     import_module(f"{__name__}.{_fault}").install()

@@ -6,9 +6,11 @@ They are allowed here one by one, so that loading still runs no code from a pick
 import argparse
 import pickle
 import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from os import PathLike
 from types import SimpleNamespace
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import torch
@@ -16,6 +18,7 @@ from mmengine.config import ConfigDict
 from mmengine.logging import HistoryBuffer
 
 HAS_ALLOW_LIST = torch.__version__ >= "2.6"
+_torch_load = torch.load
 
 
 def _history_statistic(owner: Any, name: str) -> Any:
@@ -56,19 +59,32 @@ class _ListedUnpickler(pickle.Unpickler):
         return value
 
 
-def load_safely(path: str | PathLike[str]) -> Any:
+def load_safely(path: str | PathLike[str] | IO[bytes]) -> Any:
     """Read tensors and plain values onto the CPU, and refuse a file that holds anything else."""
     if HAS_ALLOW_LIST:
-        return torch.load(path, map_location="cpu", weights_only=True)
+        return _torch_load(path, map_location="cpu", weights_only=True)
     with zipfile.ZipFile(path) as archive:  # other formats, and TorchScript, bypass the unpickler
         if any(name.endswith("/constants.pkl") for name in archive.namelist()):
             raise pickle.UnpicklingError("the file is a TorchScript program")
+    if not isinstance(path, str | PathLike):
+        path.seek(0)
     listed = SimpleNamespace(
         __name__="pickle",
         Unpickler=_ListedUnpickler,
         load=lambda file, **_: _ListedUnpickler(file).load(),
     )
-    return torch.load(path, map_location="cpu", pickle_module=listed, weights_only=False)
+    return _torch_load(path, map_location="cpu", pickle_module=listed, weights_only=False)
+
+
+@contextmanager
+def loading_by(load: Callable[[Any], Any]) -> Iterator[None]:
+    """Replace `torch.load`, which mmengine calls unrestricted for URLs, and before torch 2.6."""
+    previous = torch.load
+    setattr(torch, "load", lambda file, *_, **__: load(file))  # noqa: B010
+    try:
+        yield
+    finally:
+        setattr(torch, "load", previous)  # noqa: B010
 
 
 def install() -> None:

@@ -14,7 +14,11 @@ from mmdet3d.datasets.s3dis_dataset import _S3DISSegDataset
 def _get_scene_idxs(self: Seg3DDataset, scene_idxs: Any) -> np.ndarray:
     """With None, every scene is used once."""
     if isinstance(scene_idxs, str) and not os.path.exists(os.path.join(self.data_root, scene_idxs)):
-        scene_idxs = scene_idxs.removeprefix("data/scannet/")
+        roots = (
+            os.path.join(self.data_root, ""),
+            "data/scannet/",
+        )  # the second, if it was overridden
+        scene_idxs = scene_idxs.removeprefix(roots[0]).removeprefix(roots[1])
     return Seg3DDataset.get_scene_idxs(self, scene_idxs)
 
 

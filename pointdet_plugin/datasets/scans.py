@@ -9,6 +9,7 @@ import torch
 from mmdet3d.datasets import Det3DDataset
 from mmdet3d.registry import DATASETS
 
+from ..formats import check_version
 from ..structures import depth_boxes
 
 PREFIXES = {
@@ -34,7 +35,9 @@ class ScansDataset(Det3DDataset):
         **kwargs: Any,
     ) -> None:
         self.oriented = oriented
-        categories = mmengine.load(Path(data_root, ann_file))["metainfo"]["categories"]
+        stored = mmengine.load(Path(data_root, ann_file))["metainfo"]
+        check_version(Path(data_root, ann_file), stored)
+        categories = stored["categories"]
         self.METAINFO = {"classes": tuple(sorted(categories, key=categories.get))}
         kwargs = {"data_prefix": PREFIXES, "box_type_3d": "Depth"} | kwargs
         super().__init__(data_root, ann_file, self.METAINFO | dict(metainfo or {}), **kwargs)

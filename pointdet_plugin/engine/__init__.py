@@ -1,6 +1,8 @@
 """The runner, and its hooks and optimisers."""
 
 from .amp import CpuAmpOptimWrapper
+from .checkpoint_hook import SafeCheckpointHook
+from .loop import ResumableLoop
 from .muon import MuonAdamW
 from .pictures import PictureHook, SavePredictionsHook
 from .run_checks import RunChecksHook
@@ -11,6 +13,8 @@ __all__ = [
     "MuonAdamW",
     "PictureHook",
     "PointRunner",
+    "ResumableLoop",
     "RunChecksHook",
+    "SafeCheckpointHook",
     "SavePredictionsHook",
 ]

@@ -1,26 +1,100 @@
 """mmengine's runner, with what long runs and CPUs need."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import torch
 from mmdet3d.registry import RUNNERS
 from mmengine.device import get_device
-from mmengine.dist import is_distributed
-from mmengine.model import MMDistributedDataParallel, is_model_wrapper
-from mmengine.runner import Runner
+from mmengine.dist import is_distributed, master_only
+from mmengine.model import MMDistributedDataParallel
+from mmengine.runner import BaseLoop, Runner
 from torch import nn
 
+from ..checkpoints import safely
+from ..files import written_whole
+from ..formats import STAMP
 from ..ops.backends import backend_name
+from .checkpoint_hook import SafeCheckpointHook, latest_checkpoint
 from .distributed import start_gloo
+from .loop import ResumableLoop
+from .run_checks import RunChecksHook, bare_model
+
+STOCK_LOOP = "EpochBasedTrainLoop"
 
 
-def bare_model(runner: Runner) -> nn.Module:
-    return runner.model.module if is_model_wrapper(runner.model) else runner.model
+@contextmanager
+def _naming_setting(loader: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise FileNotFoundError(
+            f"{error.filename or error} does not exist: prepare the data, or set data_root and "
+            f"ann_file in {loader}.dataset"
+        ) from error
 
 
 @RUNNERS.register_module()
 class PointRunner(Runner):
-    """Takes any config that `Runner` takes."""
+    """Takes any config that `Runner` takes, and gives it our loop, checkpoint hook and checks."""
+
+    def register_default_hooks(self, hooks: dict[str, Any] | None = None) -> None:
+        hooks = {
+            "checkpoint": {"interval": 1},
+            "run_checks": {"type": RunChecksHook},
+            **(hooks or {}),
+        }
+        saving = hooks["checkpoint"]
+        if isinstance(saving, dict) and saving.get("type", "CheckpointHook") == "CheckpointHook":
+            hooks["checkpoint"] = {**saving, "type": SafeCheckpointHook}
+        super().register_default_hooks(hooks)
+
+    def build_train_loop(self, loop: Any) -> BaseLoop:
+        if isinstance(loop, dict) and (loop.get("by_epoch") or loop.get("type") == STOCK_LOOP):
+            loop = {key: loop[key] for key in loop if key != "by_epoch"} | {"type": ResumableLoop}
+        with _naming_setting("train_dataloader"):
+            return super().build_train_loop(loop)
+
+    def build_val_loop(self, loop: Any) -> BaseLoop:
+        with _naming_setting("val_dataloader"):
+            return super().build_val_loop(loop)
+
+    def build_test_loop(self, loop: Any) -> BaseLoop:
+        with _naming_setting("test_dataloader"):
+            return super().build_test_loop(loop)
+
+    def _init_model_weights(self) -> None:
+        with safely():  # for init_cfg=dict(type="Pretrained")
+            super()._init_model_weights()
+
+    def load_checkpoint(self, *args: Any, **kwargs: Any) -> Any:
+        with safely():
+            return super().load_checkpoint(*args, **kwargs)
+
+    def load_or_resume(self) -> None:
+        if self._resume and self._load_from is None and not self._has_loaded:
+            self._load_from = latest_checkpoint(self.work_dir)
+            if self._load_from is None:
+                self.logger.warning(f"There is nothing to resume in {self.work_dir}: starting anew")
+                self._resume, self._load_from = False, self.cfg.get("start_from")
+        super().load_or_resume()
+
+    @master_only
+    def save_checkpoint(self, out_dir: str, filename: str, *args: Any, **kwargs: Any) -> None:
+        kwargs["meta"] = {**(kwargs.get("meta") or {}), **STAMP}
+        if "://" in str(out_dir):  # an object store, whose writes are whole anyway
+            return super().save_checkpoint(out_dir, filename, *args, **kwargs)
+        try:
+            with written_whole(Path(out_dir, filename), durable=True) as partial:
+                super().save_checkpoint(str(partial.parent), partial.name, *args, **kwargs)
+        except OSError as error:
+            raise OSError(
+                error.errno,
+                f"{filename} could not be saved in {out_dir}: {error.strerror}. The earlier "
+                "checkpoints are whole: make room, and add --resume",
+            ) from error
 
     def setup_env(self, env_cfg: dict[str, Any]) -> None:
         if self.distributed and not is_distributed() and get_device() == "cpu":
