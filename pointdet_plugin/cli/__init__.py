@@ -1,6 +1,8 @@
 """The `pointdet` command. Each subcommand is a module with `add_arguments` and `run`."""
 
 import argparse
+import os
+import sys
 from collections.abc import Sequence
 
 from ..version import __version__
@@ -29,6 +31,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             subparsers.add_parser(name, help=module.__doc__, description=module.__doc__)
         )
     options = parser.parse_args(arguments)
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())  # for custom_imports
     try:
         SUBCOMMANDS[options.subcommand].run(options)
     except (OSError, ValueError) as error:

@@ -1,6 +1,6 @@
 """Plain `nn.Module`s, free of OpenMMLab code. Features are channel-last."""
 
-from .attention import MultiHeadAttention, radius_mask
+from .attention import MultiHeadAttention, causal_mask, padding_mask, radius_mask
 from .box_attention import BoxDecoderLayer
 from .encodings import FourierEncoding, SineEncoding
 from .mlp import MLP
@@ -31,5 +31,7 @@ __all__ = [
     "SineEncoding",
     "TransitionDown",
     "TransitionUp",
+    "causal_mask",
+    "padding_mask",
     "radius_mask",
 ]

@@ -46,6 +46,16 @@ class MultiHeadAttention(nn.Module):
         return features.unflatten(-1, (self.num_heads, -1)).transpose(1, 2)
 
 
+def padding_mask(is_real: Tensor) -> Tensor:
+    """(B, 1, 1, K), from which of (B, K) keys are not padding."""
+    return is_real[:, None, None]
+
+
+def causal_mask(length: int, device: torch.device) -> Tensor:
+    """(Q, Q), True for each position and those before it."""
+    return torch.ones(length, length, dtype=torch.bool, device=device).tril()
+
+
 def radius_mask(xyz: Tensor, radius: float) -> Tensor:
     """(B, 1, M, M), True for the pairs of (B, M, 3) points that are closer than `radius`."""
     # Differences, not a matrix product: far from the origin that would cancel to noise.

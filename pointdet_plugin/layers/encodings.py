@@ -1,4 +1,4 @@
-"""Fixed encodings of (..., 3) positions in the unit cube as (..., channels) features."""
+"""Fixed encodings of (..., axes) positions in the unit cube as (..., channels) features."""
 
 import math
 
@@ -35,12 +35,12 @@ class SineEncoding(nn.Module):
     axes: Tensor
     frequencies: Tensor
 
-    def __init__(self, channels: int, temperature: float = 10000.0) -> None:
+    def __init__(self, channels: int, temperature: float = 10000.0, num_axes: int = 3) -> None:
         super().__init__()
         pairs = _pair_count(channels)
-        counts = [pairs // 3 + (axis < pairs % 3) for axis in range(3)]
+        counts = [pairs // num_axes + (axis < pairs % num_axes) for axis in range(num_axes)]
         exponents = torch.cat([torch.arange(count) / count for count in counts])
-        axes = torch.arange(3).repeat_interleave(torch.tensor(counts))
+        axes = torch.arange(num_axes).repeat_interleave(torch.tensor(counts))
         self.register_buffer("axes", axes, persistent=False)
         self.register_buffer("frequencies", temperature**-exponents, persistent=False)
 

@@ -1,10 +1,19 @@
-"""Pre-norm transformer layers. Positions are added to queries and keys, never to values."""
+"""Transformer layers. Positions are added to queries and keys, never to values.
+
+A mask broadcasts to (B, heads, Q, K), and is True where a query may look.
+"""
+
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from .attention import MultiHeadAttention
+
+
+def _placed(features: Tensor, position: Tensor | None) -> Tensor:
+    return features if position is None else features + position
 
 
 class FeedForward(nn.Module):
@@ -21,66 +30,116 @@ class FeedForward(nn.Module):
 
 
 class _SelfAttendingLayer(nn.Module):
-    """The two residual steps that encoder and decoder layers share."""
+    """The two residual steps that encoder and decoder layers share.
 
-    def __init__(self, channels: int, num_heads: int, ffn_channels: int, dropout: float) -> None:
+    Args:
+        post_norm: Normalise each step's sum, as the first Transformer does, and not its input.
+    """
+
+    def __init__(
+        self,
+        channels: int,
+        num_heads: int,
+        ffn_channels: int,
+        dropout: float,
+        post_norm: bool = False,
+    ) -> None:
         super().__init__()
+        self.post_norm = post_norm
         self.self_norm = nn.LayerNorm(channels)
         self.self_attention = MultiHeadAttention(channels, num_heads, dropout)
         self.ffn_norm = nn.LayerNorm(channels)
         self.ffn = FeedForward(channels, ffn_channels, dropout)
         self.dropout = nn.Dropout(dropout)
 
-    def attend_to_self(
-        self, features: Tensor, position: Tensor | None = None, mask: Tensor | None = None
+    def residual(
+        self, step: Callable[[Tensor], Tensor], norm: nn.Module, features: Tensor
     ) -> Tensor:
-        normed = self.self_norm(features)
-        placed = normed if position is None else normed + position
-        return features + self.dropout(self.self_attention(placed, placed, normed, mask))
+        if self.post_norm:
+            return norm(features + self.dropout(step(features)))
+        return features + self.dropout(step(norm(features)))
 
-    def feed_forward(self, features: Tensor) -> Tensor:
-        return features + self.dropout(self.ffn(self.ffn_norm(features)))
+    def attend_to_self(
+        self, features: Tensor, position: Tensor | None, mask: Tensor | None
+    ) -> Tensor:
+        def attend(values: Tensor) -> Tensor:
+            placed = _placed(values, position)
+            return self.self_attention(placed, placed, values, mask)
+
+        return self.residual(attend, self.self_norm, features)
 
 
 class EncoderLayer(_SelfAttendingLayer):
-    def forward(self, features: Tensor, mask: Tensor | None = None) -> Tensor:
-        return self.feed_forward(self.attend_to_self(features, mask=mask))
+    def forward(
+        self, features: Tensor, mask: Tensor | None = None, position: Tensor | None = None
+    ) -> Tensor:
+        return self.residual(self.ffn, self.ffn_norm, self.attend_to_self(features, position, mask))
 
 
 class DecoderLayer(_SelfAttendingLayer):
-    def __init__(self, channels: int, num_heads: int, ffn_channels: int, dropout: float) -> None:
-        super().__init__(channels, num_heads, ffn_channels, dropout)
+    def __init__(
+        self,
+        channels: int,
+        num_heads: int,
+        ffn_channels: int,
+        dropout: float,
+        post_norm: bool = False,
+    ) -> None:
+        super().__init__(channels, num_heads, ffn_channels, dropout, post_norm)
         self.cross_norm = nn.LayerNorm(channels)
         self.cross_attention = MultiHeadAttention(channels, num_heads, dropout)
 
-    def forward(self, features: Tensor, position: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-        features = self.attend_to_self(features, position)
-        attended = self.cross_attention(self.cross_norm(features) + position, keys, values)
-        return self.feed_forward(features + self.dropout(attended))
+    def forward(
+        self,
+        features: Tensor,
+        position: Tensor | None,
+        keys: Tensor,
+        values: Tensor,
+        mask: Tensor | None = None,
+        memory_mask: Tensor | None = None,
+    ) -> Tensor:
+        def attend(queries: Tensor) -> Tensor:
+            return self.cross_attention(_placed(queries, position), keys, values, memory_mask)
+
+        features = self.attend_to_self(features, position, mask)
+        features = self.residual(attend, self.cross_norm, features)
+        return self.residual(self.ffn, self.ffn_norm, features)
 
 
 class Decoder(nn.Module):
-    """DETR's decoder: queries start at zero, and differ only by their positions."""
+    """Without `queries`, it is DETR's: they start at zero, and differ only by their positions."""
 
     def __init__(
-        self, channels: int, num_layers: int, num_heads: int, ffn_channels: int, dropout: float
+        self,
+        channels: int,
+        num_layers: int,
+        num_heads: int,
+        ffn_channels: int,
+        dropout: float,
+        post_norm: bool = False,
     ) -> None:
         super().__init__()
         self.layers = nn.ModuleList(
-            DecoderLayer(channels, num_heads, ffn_channels, dropout) for _ in range(num_layers)
+            DecoderLayer(channels, num_heads, ffn_channels, dropout, post_norm)
+            for _ in range(num_layers)
         )
         self.norm = nn.LayerNorm(channels)
 
     def forward(
         self,
-        query_position: Tensor,  # (B, Q, C)
+        query_position: Tensor | None,  # (B, Q, C)
         memory: Tensor,  # (B, M, C)
-        memory_position: Tensor,  # (B, M, C)
+        memory_position: Tensor | None,  # (B, M, C)
+        queries: Tensor | None = None,  # (B, Q, C)
+        mask: Tensor | None = None,
+        memory_mask: Tensor | None = None,
     ) -> Tensor:  # (layers, B, Q, C)
-        keys = memory + memory_position
-        features = torch.zeros_like(query_position)
-        outputs = []
+        if queries is None:
+            if query_position is None:
+                raise ValueError("a decoder needs queries, or their positions")
+            queries = torch.zeros_like(query_position)
+        keys, outputs = _placed(memory, memory_position), []
         for layer in self.layers:
-            features = layer(features, query_position, keys, memory)
-            outputs.append(features)
+            queries = layer(queries, query_position, keys, memory, mask, memory_mask)
+            outputs.append(queries)
         return self.norm(torch.stack(outputs))

@@ -30,7 +30,7 @@ def device(request):
 @pytest.fixture(scope="session")
 def real_data():
     """A folder with one ScanNet scan and one SUN RGB-D frame, which may not be redistributed."""
-    beside_checkout = Path(__file__).parents[2] / "shared" / "data"
+    beside_checkout = Path(__file__).parents[1] / "shared" / "data"
     folder = Path(os.environ.get("POINTDET_REAL_DATA", beside_checkout))
     if not folder.is_dir():
         pytest.skip("no real scans: set POINTDET_REAL_DATA")
@@ -41,8 +41,7 @@ def real_data():
 def trained(tmp_path_factory):
     """A checkpoint that knows `scans.yard`, made as the docs say, with a shorter schedule."""
     from pointdet_plugin.cli import main
-
-    from .scans import write_yards
+    from tests.scans import write_yards
 
     folder = tmp_path_factory.mktemp("trained")
     main(

@@ -1,0 +1,1 @@
+"""Examples built on the package. Run them from the repository's root."""

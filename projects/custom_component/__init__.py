@@ -1,0 +1,1 @@
+"""The shortest example of a part of your own."""
