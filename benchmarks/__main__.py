@@ -1,41 +1,48 @@
-"""Time our search ops beside the best libraries, or our models beside the official ones."""
+"""Time our code beside its peers, in one run, and print Markdown tables."""
 
 import argparse
 from pathlib import Path
 
-import numpy as np
 import torch
+from mmengine.logging import MMLogger
+from mmengine.registry import init_default_scope
 
-from pointdet_plugin.datasets.layout import Scan
-from pointdet_plugin.datasets.rooms import generate_room
+import pointdet_plugin  # noqa: F401
 
-from . import models, search_ops
+from . import clouds, commands, evaluation, loading, models, search_ops
 
+PARTS = {
+    "ops": search_ops.by_size,
+    "clouds": search_ops.by_cloud,
+    "models": models.by_task,
+    "model-clouds": models.by_cloud,
+    "evaluation": evaluation.run,
+    "loading": loading.run,
+    "commands": commands.run,
+    "floors": commands.floors,
+}
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-parser.add_argument("--scan", help="a .bin file of 6 float32 values a point (default: generated)")
-parser.add_argument("--points", type=int, nargs="+", default=[40000])
+parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+parser.add_argument("--scan", help="a point-cloud file, in metres (default: generated rooms)")
+parser.add_argument("--points", type=int, nargs="+", help="for the ops and the models")
+parser.add_argument("--device", type=torch.device, default="cpu")
+parser.add_argument("--batch", type=int, default=2, help="of 3DETR's training step")
+parser.add_argument("--models", nargs="+", choices=models.MODELS, default=list(models.MODELS))
+parser.add_argument("--checkpoint", help="of the demo, for detect (default: a briefly trained one)")
 parser.add_argument(
     "--official",
     type=Path,
     nargs="+",
+    default=[],
     metavar="DIR",
-    help="checkouts of 3detr or point-transformer",
+    help="your checkouts of 3detr and point-transformer",
 )
 options = parser.parse_args()
+options.scan = clouds.Scans(options.scan)
 
-
-def make_scan(seed: int, count: int) -> Scan:
-    """A file gives the points alone; the labels are always a generated room's."""
-    if not options.scan:
-        return generate_room(seed, count)
-    points = np.fromfile(options.scan, np.float32).reshape(-1, 6)
-    points = np.random.default_rng(seed).permutation(points)[:count]
-    return generate_room(seed, len(points))._replace(points=points)
-
-
-print(f"torch {torch.__version__}, {torch.get_num_threads()} threads")
-for count in options.points:
-    if options.official:
-        models.run(options.official, [make_scan(seed, count) for seed in range(2)])
-    else:
-        search_ops.run(np.ascontiguousarray(make_scan(0, count).points[:, :3]))
+MMLogger.get_instance("benchmarks", log_level="ERROR")
+init_default_scope("mmdet3d")
+card = f", {torch.cuda.get_device_name(options.device)}" if options.device.type == "cuda" else ""
+print(f"torch {torch.__version__}, {torch.get_num_threads()} threads{card}")
+for part in options.parts:
+    PARTS[part](options)

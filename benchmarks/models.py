@@ -1,21 +1,32 @@
 """Our models beside the official ones, with untrained weights."""
 
-from pathlib import Path
+from argparse import Namespace
+from collections.abc import Iterator
 
+import numpy as np
 import torch
-from mmdet3d.registry import MODELS
+from mmdet3d.registry import MODELS as REGISTRY
 from mmdet3d.structures import Det3DDataSample, PointData
 from mmengine.config import Config
-from mmengine.registry import init_default_scope
+from mmengine.optim import build_optim_wrapper
 from mmengine.structures import InstanceData
-from torch import Tensor
+from torch.utils.flop_counter import FlopCounterMode, sdpa_backward_flop_count, sdpa_flop_count
 
 from pointdet_plugin import config_path
 from pointdet_plugin.datasets.layout import Scan
 from pointdet_plugin.structures import depth_boxes
 
 from . import official
-from .timing import Work, compare, print_header
+from .clouds import unusual
+from .timing import Work, median_times, peak_megabytes, print_header, print_row, race
+
+# Each with its config, and the official model that it is measured against.
+MODELS = {
+    "3DETR": ("3detr_1xb8_scannet-3d", "3DETR"),
+    "3DETR-m": ("3detr-m_1xb8_scannet-3d", "3DETR-m"),
+    "PTv1": ("ptv1_4xb4_s3dis-seg", "PTv1"),
+    "PointDet": ("pointdet_1xb8_scannet-3d", "3DETR-m"),
+}
 
 
 def _sample(scan: Scan) -> Det3DDataSample:
@@ -27,10 +38,24 @@ def _sample(scan: Scan) -> Det3DDataSample:
     return sample
 
 
-def _ours(name: str, scenes: list[Tensor], scans: list[Scan], mode: str) -> tuple[Work, Work]:
-    config, samples = Config.fromfile(config_path(name)), [_sample(scan) for scan in scans]
-    model, settings = MODELS.build(config.model), config.optim_wrapper.optimizer | {"lr": 1e-6}
-    optimizer = getattr(torch.optim, settings.pop("type"))(model.parameters(), **settings)
+def _features(scan: Scan, channels: int) -> torch.Tensor:
+    xyz, rgb = scan.points[:, :3], scan.points[:, 3:] / 255
+    return torch.from_numpy(
+        np.hstack({3: [xyz], 6: [xyz, rgb], 7: [xyz, xyz[:, 2:], rgb]}[channels])
+    )
+
+
+def ours(name: str, scans: list[Scan], device: torch.device) -> tuple[Work, Work]:
+    """Inference on the first scan, and a training step on all of them."""
+    config = Config.fromfile(config_path(MODELS[name][0]))
+    config.optim_wrapper.optimizer.lr = 1e-6
+    model = REGISTRY.build(config.model).to(device)
+    optimizer = build_optim_wrapper(model, config.optim_wrapper).optimizer
+    scenes = [_features(scan, model.backbone.in_channels).to(device) for scan in scans]
+    samples, mode = (
+        [_sample(scan).to(device) for scan in scans],
+        "tensor" if name == "PTv1" else "predict",
+    )
 
     def train() -> None:
         optimizer.zero_grad()
@@ -40,26 +65,89 @@ def _ours(name: str, scenes: list[Tensor], scans: list[Scan], mode: str) -> tupl
     return torch.no_grad()(lambda: model.eval()({"points": scenes[:1]}, samples[:1], mode)), train
 
 
-def _compare(title: str, ours: tuple[Work, Work], theirs: tuple[Work, Work]) -> None:
-    for task, our_work, their_work in zip(
-        ("inference", "training step"), ours, theirs, strict=True
-    ):
-        compare(f"{title}, {task}", our_work, {"official": their_work})
-
-
-def run(checkouts: list[Path], scans: list[Scan]) -> None:
-    init_default_scope("mmdet3d")
-    print_header(f"{len(scans[0].points):,} points", "Ours, ms", "Official, ms", "Ratio")
-    for checkout in checkouts:
-        if (checkout / "models" / "model_3detr.py").exists():
-            scenes = [torch.from_numpy(scan.points[:, :3]) for scan in scans]
-            for name in ("3detr", "3detr-m"):
-                ours = _ours(f"{name}_1xb8_scannet-3d", scenes, scans, "predict")
-                _compare(name, ours, official.three_detr(checkout, name == "3detr-m", scans))
-        elif (checkout / "model" / "pointtransformer").exists():
-            scene = torch.from_numpy(scans[0].points) / torch.tensor([1, 1, 1, 255, 255, 255])
-            ours = _ours("ptv1_4xb4_s3dis-seg", [scene], scans[:1], "tensor")
-            labels = torch.from_numpy(scans[0].point_labels)
-            _compare("ptv1", ours, official.point_transformer(checkout, scene, labels))
-        else:
+def theirs(name: str, scans: list[Scan], options: Namespace) -> tuple[Work, Work] | None:
+    for checkout in options.official:
+        is_3detr = (checkout / "models" / "model_3detr.py").exists()
+        if not is_3detr and not (checkout / "model" / "pointtransformer").exists():
             raise SystemExit(f"{checkout} is a checkout of neither 3detr nor point-transformer")
+        if is_3detr and name != "PTv1":
+            return official.three_detr(
+                checkout, MODELS[name][1] == "3DETR-m", scans, options.device
+            )
+        if not is_3detr and name == "PTv1":
+            labels = torch.from_numpy(scans[0].point_labels)
+            parts = (part.to(options.device) for part in (_features(scans[0], 6), labels))
+            return official.point_transformer(checkout, *parts)
+    return None
+
+
+def _best_product_rate(device: torch.device) -> float:
+    """Floating-point operations a millisecond, in a large float32 product."""
+    matrix = torch.rand(1536, 1536, device=device)
+    return 2 * 1536**3 / median_times({"ours": lambda: matrix @ matrix})["ours"]
+
+
+def _operations(work: Work) -> int:
+    """In matrix products and attention."""
+    forward = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
+    backward = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu_backward
+    formulas = {
+        forward: lambda *shapes, **_: sdpa_flop_count(*shapes[:3]),
+        backward: lambda *shapes, **_: sdpa_backward_flop_count(*shapes[:4]),
+        torch.ops.aten.addmm_: lambda _, a, b, **__: 2 * a[0] * a[1] * b[1],
+    }
+    with FlopCounterMode(display=False, custom_mapping=formulas) as counter:
+        work()
+    return counter.get_total_flops()
+
+
+def _tasks(options: Namespace, size: int) -> Iterator[tuple[str, Work, Work | None]]:
+    has_bfloat16 = options.device.type == "cuda" or torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    for name in options.models:
+        scans = [options.scan(seed, size) for seed in range(1 if name == "PTv1" else options.batch)]
+        own, other = ours(name, scans, options.device), theirs(name, scans, options) or (None, None)
+        yield f"{name}, inference", own[0], other[0]
+        if has_bfloat16 and "3DETR" in name:
+            yield (
+                f"{name}, ours in bfloat16",
+                torch.autocast(options.device.type, torch.bfloat16)(own[0]),
+                other[0],
+            )
+        if name != "PointDet":
+            yield f"{name}, training step", own[1], other[1]
+
+
+def by_task(options: Namespace) -> None:
+    rate = _best_product_rate(options.device)
+    print(f"\nA large product runs at {rate / 1e6:.0f} GFLOP/s.")
+    for size in options.points or [40_000]:
+        titles = (
+            "Ours, ms",
+            "Official, ms",
+            "Ratio",
+            "Ours, MB",
+            "Official, MB",
+            "Products alone, ms",
+        )
+        print_header(f"{size:,} points", *titles)
+        for title, own, other in _tasks(options, size):
+            if other is None:
+                cells = median_times({"ours": own})["ours"], "", "", peak_megabytes(own), ""
+            else:
+                times = race(own, {"official": other}, seconds=5)[:2]
+                ratio = f"{times[1] / times[0]:.1f}x"
+                cells = *times, ratio, peak_megabytes(own), peak_megabytes(other)
+            print_row(title, *cells, _operations(own) / rate)
+
+
+def by_cloud(options: Namespace) -> None:
+    room = options.scan(0, (options.points or [40_000])[0])
+    print_header(f"Inference, {len(room.points):,} points: our ms, and ratio", *options.models)
+    for kind, xyz in unusual(room.points[:, :3]).items():
+        scans, cells = [room._replace(points=np.hstack([xyz, room.points[:, 3:]]))], []
+        for name in options.models:
+            own, other = ours(name, scans, options.device)[0], theirs(name, scans, options)
+            times = median_times({"ours": own, **({"official": other[0]} if other else {})}, 0)
+            ratio = f", {times['official'] / times['ours']:.1f}x" if other else ""
+            cells.append(f"{times['ours']:.0f}{ratio}")
+        print_row(kind, *cells)

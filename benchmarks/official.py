@@ -1,4 +1,7 @@
-"""Runs checkouts of the official models on a CPU, with libraries in place of their CUDA ops."""
+"""Runs checkouts of the official models with other code in place of their CUDA ops.
+
+On a CPU that is the best libraries. On a GPU it is our own search ops.
+"""
 
 import sys
 from argparse import Namespace
@@ -14,6 +17,7 @@ import torch
 from pykdtree.kdtree import KDTree
 from torch import Tensor
 
+from pointdet_plugin import ops
 from pointdet_plugin.compat import mmcv_kernels
 from pointdet_plugin.datasets.layout import Scan
 
@@ -21,12 +25,20 @@ from .timing import Work
 
 
 def _sample(xyz: Tensor, count: int) -> Tensor:
+    if xyz.is_cuda:
+        return ops.farthest_point_sample(xyz, count).int()
     height = int(np.clip(np.log2(len(xyz)) - 9, 3, 7))  # about its quickest
     picks = fpsample.bucket_fps_kdline_sampling(xyz.numpy(), count, height, start_idx=0)
     return torch.from_numpy(picks.astype(np.int32))
 
 
+def _sample_batch(xyz: Tensor, count: int) -> Tensor:
+    return _sample(xyz, count) if xyz.is_cuda else torch.stack([_sample(one, count) for one in xyz])
+
+
 def _ball_query(centres: Tensor, xyz: Tensor, radius: float, k: int) -> Tensor:
+    if xyz.is_cuda:
+        return ops.ball_query(xyz, centres, radius, k).int()
     threads, found = torch.get_num_threads(), np.empty((*centres.shape[:2], k), np.int32)
     for rows, scene, queries in zip(found, xyz.numpy(), centres.numpy(), strict=True):
         balls = napf.KDT(scene, nthread=threads).radius_search(queries, radius**2, False, threads)
@@ -49,10 +61,12 @@ def _scatter(grad: Tensor, indices: Tensor, size: int) -> Tensor:
     return out
 
 
-def three_detr(checkout: Path, masked: bool, scans: list[Scan]) -> tuple[Work, Work]:
+def three_detr(
+    checkout: Path, masked: bool, scans: list[Scan], device: torch.device
+) -> tuple[Work, Work]:
     """The ScanNet recipe: inference on the first scan, and a training step on all of them."""
     extension = SimpleNamespace(
-        furthest_point_sampling=lambda xyz, count: torch.stack([_sample(x, count) for x in xyz]),
+        furthest_point_sampling=_sample_batch,
         ball_query=_ball_query,
         gather_points=_gather,
         group_points=_gather,
@@ -66,8 +80,8 @@ def three_detr(checkout: Path, masked: bool, scans: list[Scan]) -> tuple[Work, W
     recipe += " --enc_type masked --enc_dropout 0.3" if masked else ""
     arguments: Namespace = import_module("main").make_args_parser().parse_args(recipe.split())
     dataset = import_module("datasets.scannet").ScannetDatasetConfig()
-    model = import_module("models").build_model(arguments, dataset)[0]
-    criterion = import_module("criterion").build_criterion(arguments, dataset)
+    model = import_module("models").build_model(arguments, dataset)[0].to(device)
+    criterion = import_module("criterion").build_criterion(arguments, dataset).to(device)
     scoring = import_module("utils.ap_calculator")
     for module in model.modules():
         if isinstance(module, torch.nn.Dropout):
@@ -92,6 +106,8 @@ def three_detr(checkout: Path, masked: bool, scans: list[Scan]) -> tuple[Work, W
         "gt_angle_class_label": yaws.long(),
         "gt_angle_residual_label": yaws,
     }
+
+    inputs, targets = ({key: part[key].to(device) for key in part} for part in (inputs, targets))
 
     @torch.no_grad()
     def infer() -> object:
@@ -118,6 +134,10 @@ def _packed_sample(
 def _packed_knn(_m: int, k: int, xyz: Tensor, queries: Tensor, *rest: Tensor) -> None:
     ends, query_ends, indices, squared = rest
     for (start, stop), (first, last) in _spans(ends, query_ends):
+        if xyz.is_cuda:
+            indices[first:last] = found = ops.knn(xyz[start:stop], queries[first:last], k) + start
+            squared[first:last] = (xyz[found] - queries[first:last, None]).square().sum(-1)
+            continue
         tree = KDTree(xyz[start:stop].numpy())
         distances, found = tree.query(queries[first:last].numpy(), k, sqr_dists=True)
         indices[first:last] = torch.from_numpy(found.astype(np.int32)) + start
@@ -133,15 +153,16 @@ def point_transformer(checkout: Path, points: Tensor, labels: Tensor) -> tuple[W
     sys.modules["pointops_cuda"] = SimpleNamespace(
         furthestsampling_cuda=_packed_sample, knnquery_cuda=_packed_knn
     )
-    torch.cuda.IntTensor, torch.cuda.FloatTensor = torch.IntTensor, torch.FloatTensor
+    if points.is_cpu:
+        torch.cuda.IntTensor, torch.cuda.FloatTensor = torch.IntTensor, torch.FloatTensor
     sys.path.insert(0, str(checkout))
     network = import_module("model.pointtransformer.pointtransformer_seg")
-    model = network.pointtransformer_seg_repro(c=6, k=13)
+    model = network.pointtransformer_seg_repro(c=6, k=13).to(points.device)
     optimizer = torch.optim.SGD(model.parameters(), lr=1e-6, momentum=0.9)
     inputs = [
         points[:, :3].contiguous(),
         points[:, 3:].contiguous(),
-        torch.IntTensor([len(points)]),
+        torch.IntTensor([len(points)]).to(points.device),
     ]
 
     def train() -> None:

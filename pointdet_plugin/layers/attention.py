@@ -1,13 +1,27 @@
 """Multi-head dot-product attention."""
 
 import math
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..ops.attention import attention_with_dropout
-from .fast_paths import runs_eagerly_on_cpu
+from ..ops import ball_query
+from ..ops.attention import attention_with_dropout, attention_within_balls
+from ..ops.packing import first_rows
+from .fast_paths import is_eager_cpu, is_eager_cpu_float
+
+MAX_BALL = 128  # with fuller balls, dense attention is as fast
+
+
+class Balls(NamedTuple):
+    """A mask that is nearly all False, as each query's keys. It serves inference on a CPU."""
+
+    members: Tensor  # (B * N, K) packed rows, from a ball query
+
+
+Mask = Tensor | Balls | None
 
 
 class MultiHeadAttention(nn.Module):
@@ -30,13 +44,18 @@ class MultiHeadAttention(nn.Module):
         query: Tensor,  # (B, Q, C)
         key: Tensor,  # (B, K, C)
         value: Tensor,  # (B, K, C)
-        mask: Tensor | None = None,  # broadcasts to (B, heads, Q, K); True where a query may look
+        mask: Mask = None,  # broadcasts to (B, heads, Q, K); True where a query may look
     ) -> Tensor:
         query, key = self._split_heads(self.query(query)), self._split_heads(self.key(key))
         value = self._split_heads(self.value(value))
         dropout = self.dropout if self.training else 0.0
-        plain_mask = mask is None or mask.dtype == torch.bool
-        if 0 < dropout < 1 and plain_mask and runs_eagerly_on_cpu(self, query):
+        if isinstance(mask, Balls):
+            attended = attention_within_balls(query, key, value, mask.members)
+        elif (
+            0 < dropout < 1
+            and is_eager_cpu_float(query)
+            and (mask is None or mask.dtype == torch.bool)
+        ):
             attended = attention_with_dropout(query, key, value, mask, dropout)
         else:
             attended = functional.scaled_dot_product_attention(query, key, value, mask, dropout)
@@ -63,3 +82,12 @@ def radius_mask(xyz: Tensor, radius: float) -> Tensor:
     for axis in xyz.detach().permute(2, 0, 1).contiguous():
         squared += torch.sub(axis[:, :, None], axis[:, None, :]).square_()
     return (squared < radius**2)[:, None]
+
+
+def within_radius(xyz: Tensor, radius: float, training: bool) -> Tensor | Balls:
+    """`radius_mask`, or the same as `Balls` where that is faster."""
+    if not training and not torch.is_grad_enabled() and is_eager_cpu(xyz):
+        members = ball_query(xyz, xyz, radius, MAX_BALL)
+        if (members[..., -1] == members[..., 0]).all():  # every ball is padded, so none was cut
+            return Balls((members + first_rows(xyz, dims=3)).flatten(0, 1))
+    return radius_mask(xyz, radius)

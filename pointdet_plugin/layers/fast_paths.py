@@ -25,11 +25,14 @@ def _norms(module: nn.Module) -> list[nn.Module]:
     return [part for part in module.modules() if hasattr(part, "running_mean")]
 
 
+def is_eager_cpu(features: Tensor) -> bool:
+    """A graph could not hold the shortcuts' varying shapes."""
+    return not _is_compiling() and features.is_cpu
+
+
 def is_eager_cpu_float(features: Tensor) -> bool:
-    """A graph could not hold the shortcuts' varying shapes, and the kernels are float32."""
-    if _is_compiling() or not features.is_cpu or features.dtype != torch.float32:
-        return False
-    return not _is_autocasting()
+    """The kernels are float32."""
+    return is_eager_cpu(features) and features.dtype == torch.float32 and not _is_autocasting()
 
 
 def runs_eagerly_on_cpu(module: nn.Module, features: Tensor) -> bool:
@@ -41,3 +44,11 @@ def runs_eagerly_on_cpu(module: nn.Module, features: Tensor) -> bool:
 
 def is_inference(module: nn.Module) -> bool:
     return not torch.is_grad_enabled() and not any(part.training for part in module.modules())
+
+
+def infers_on_cpu(module: nn.Module, features: Tensor) -> bool:
+    """With plain float32 BatchNorm, but perhaps under autocast."""
+    norms_fold = all(
+        has_cpu_kernel(norm, norm.get_buffer("running_mean")) for norm in _norms(module)
+    )
+    return is_eager_cpu(features) and is_inference(module) and norms_fold

@@ -20,5 +20,5 @@ def pool_rows(mlp: MLP, rows: Tensor, sizes: Tensor, counts: Tensor | None = Non
         start += len(piece)
         for weight, bias in hidden_layers:
             piece = torch.addmm(bias, piece, weight.T).relu_()
-        pooled.append(segment_max(piece @ last_weight.T, piece_sizes))
+        pooled.append(segment_max((piece @ last_weight.T).float(), piece_sizes))
     return torch.cat(pooled).add_(last_bias).relu_()  # neither changes which row is greatest

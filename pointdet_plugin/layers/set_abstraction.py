@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from ..ops import ball_query, farthest_point_sample, gather_points
 from ..ops.packing import first_rows
-from .fast_paths import runs_eagerly_on_cpu
+from .fast_paths import infers_on_cpu, runs_eagerly_on_cpu
 from .mlp import MLP
 from .point_set import PointSet
 from .pooling import pool_rows
@@ -37,7 +37,7 @@ class SetAbstraction(nn.Module):
         picks = farthest_point_sample(points.xyz, self.num_points)  # (B, M)
         centres = gather_points(points.xyz, picks)
         members = ball_query(points.xyz, centres, self.radius, self.num_neighbours)  # (B, M, K)
-        if runs_eagerly_on_cpu(self.mlp, points.features):
+        if runs_eagerly_on_cpu(self.mlp, points.features) or infers_on_cpu(self.mlp, points.xyz):
             features = self._pool_distinct(points, centres, members).unflatten(0, picks.shape)
         else:
             grouped = self._group(points.xyz, points.features, centres[:, :, None], members)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .attention import MultiHeadAttention
+from .attention import Mask, MultiHeadAttention
 
 
 def _placed(features: Tensor, position: Tensor | None) -> Tensor:
@@ -59,9 +59,7 @@ class _SelfAttendingLayer(nn.Module):
             return norm(features + self.dropout(step(features)))
         return features + self.dropout(step(norm(features)))
 
-    def attend_to_self(
-        self, features: Tensor, position: Tensor | None, mask: Tensor | None
-    ) -> Tensor:
+    def attend_to_self(self, features: Tensor, position: Tensor | None, mask: Mask) -> Tensor:
         def attend(values: Tensor) -> Tensor:
             placed = _placed(values, position)
             return self.self_attention(placed, placed, values, mask)
@@ -71,7 +69,7 @@ class _SelfAttendingLayer(nn.Module):
 
 class EncoderLayer(_SelfAttendingLayer):
     def forward(
-        self, features: Tensor, mask: Tensor | None = None, position: Tensor | None = None
+        self, features: Tensor, mask: Mask = None, position: Tensor | None = None
     ) -> Tensor:
         return self.residual(self.ffn, self.ffn_norm, self.attend_to_self(features, position, mask))
 

@@ -1,7 +1,7 @@
-"""Dot-product attention with dropout, for training on a CPU.
+"""Dot-product attention on a CPU: with dropout for training, and sparse for inference.
 
 There PyTorch's fused kernel takes no dropout, and its fallback keeps three (Q, K) tensors for every
-head. This works on pieces that stay in the cache, and recomputes them in the backward pass.
+head. Ours works on pieces that stay in the cache, and recomputes them in the backward pass.
 """
 
 from collections.abc import Iterator
@@ -12,6 +12,8 @@ import torch
 from torch import Tensor
 
 from .cpu import dropout as cpu
+from .cpu import sparse_attention
+from .library import run_on_host
 
 PIECE_FLOATS = 1 << 20
 
@@ -78,3 +80,10 @@ def attention_with_dropout(
     return _AttentionWithDropout.apply(
         query.contiguous(), key.contiguous(), value.contiguous(), mask, rate
     )
+
+
+def attention_within_balls(query: Tensor, key: Tensor, value: Tensor, members: Tensor) -> Tensor:
+    """Attention on (B, heads, N, C) tensors, over (B * N, K) packed rows from a ball query."""
+    rows = (part.transpose(1, 2).flatten(0, 1).float() for part in (query, key, value))
+    out = run_on_host(sparse_attention.attend, *rows, members)
+    return out.unflatten(0, (len(query), -1)).transpose(1, 2)

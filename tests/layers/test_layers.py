@@ -15,7 +15,9 @@ from pointdet_plugin.layers import (
     SineEncoding,
     pooling,
     radius_mask,
+    within_radius,
 )
+from pointdet_plugin.layers.attention import Balls
 
 from ..ops import twins
 from .comparing import assert_same_step, with_random_norms
@@ -80,6 +82,9 @@ def test_layers_run_in_bfloat16():
     expected = layer(points).features
     with torch.autocast("cpu", torch.bfloat16):
         assert_close(layer(points).features.float(), expected, atol=0.1, rtol=0)
+    expected = layer.eval()(points).features
+    with torch.autocast("cpu", torch.bfloat16), torch.no_grad():
+        assert_close(layer(points).features.float(), expected, atol=0.1, rtol=0)
 
 
 def test_sine_encoding_shares_channels_among_the_axes():
@@ -101,3 +106,16 @@ def test_fourier_encoding_is_saved_and_ignores_autocast():
 def test_bounds_of_a_flat_scene_divide_by_no_zero():
     xyz = torch.tensor([[[1.0, 2, 5], [3, 6, 5]]])
     assert SceneBounds.around(xyz).to_unit(xyz).tolist() == [[[0, 0, 0], [1, 1, 0]]]
+
+
+@pytest.mark.parametrize(("radius", "is_sparse"), [(0.2, True), (2.0, False)])
+@torch.no_grad()
+def test_attention_within_a_radius_equals_the_masked_one(radius, is_sparse):
+    layer, xyz, features = (
+        MultiHeadAttention(16, 2).eval(),
+        torch.rand(2, 300, 3),
+        torch.randn(2, 300, 16),
+    )
+    mask = within_radius(xyz, radius, training=False)
+    assert isinstance(mask, Balls) == is_sparse
+    assert_close(layer(*[features] * 3, mask), layer(*[features] * 3, radius_mask(xyz, radius)))

@@ -7,7 +7,7 @@ from mmdet3d.registry import MODELS
 from mmengine.model import BaseModule
 from torch import Tensor, nn
 
-from ...layers import EncoderLayer, PointSet, SetAbstraction, radius_mask
+from ...layers import EncoderLayer, PointSet, SetAbstraction, within_radius
 from .outputs import BackboneOutputs, check_input, to_outputs
 
 
@@ -55,7 +55,8 @@ class ThreeDETREncoder(BaseModule):
         encoded = self.pre_encoder(levels[0])
         levels.append(encoded)
         for depth, layer in enumerate(self.layers):
-            mask = radius_mask(encoded.xyz, self.mask_radii[depth]) if self.mask_radii else None
+            radii = self.mask_radii
+            mask = within_radius(encoded.xyz, radii[depth], layer.training) if radii else None
             encoded = encoded._replace(features=layer(encoded.features, mask))
             if depth == 0 and self.downsample is not None:
                 encoded = self.downsample(encoded)
