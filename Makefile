@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
+PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 .PHONY: install demo test test-slow test-classic lint format benchmark
 
@@ -15,7 +16,7 @@ demo: $(READY)
 	$(BIN)/python tools/train.py configs/demo/pointdet_rooms.py
 
 test: $(READY)
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python $(PYTEST)
 
 test-slow: $(READY)
 	$(BIN)/python -m pytest -m slow --durations=0
@@ -26,12 +27,12 @@ test-slow: $(READY)
 	  python=3.10 mmcv=2.1.0 'numpy<2' pip
 	.classic/bin/python -m pip install --quiet mmdet mmdet3d 'numpy<2' 'setuptools<81'
 	.classic/bin/python -m pip list --format freeze > .classic/before.txt
-	.classic/bin/python -m pip install --quiet --editable . pytest
+	.classic/bin/python -m pip install --quiet --editable . pytest pytest-xdist
 	! .classic/bin/python -m pip list --format freeze | grep -Fvxf - .classic/before.txt
 	touch $@
 
 test-classic: .classic/.installed
-	.classic/bin/python -m pytest
+	OMP_NUM_THREADS=1 .classic/bin/python $(PYTEST)
 
 lint: $(READY)
 	$(BIN)/ruff check .

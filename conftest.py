@@ -3,23 +3,46 @@ from pathlib import Path
 
 import pytest
 import torch
-from mmdet3d.registry import VISUALIZERS
-from mmengine.registry import init_default_scope
-from mmengine.runner import set_random_seed
-from mmengine.visualization import Visualizer
 
-import pointdet_plugin  # noqa: F401  (with mmcv-lite, mmdet3d imports only after the plugin)
-
-init_default_scope("mmdet3d")
 if not torch.cuda.is_available():
-    os.environ["TRITON_INTERPRET"] = "1"
+    os.environ["TRITON_INTERPRET"] = "1"  # before anything imports Triton
+
+
+def _forget_visualisers():
+    from mmdet3d.registry import VISUALIZERS
+    from mmengine.visualization import Visualizer
+
+    for kind in (Visualizer, VISUALIZERS.get("Det3DLocalVisualizer")):
+        kind._instance_dict.clear()  # or a runner would log into an earlier test's folder
+
+
+def pytest_configure():
+    from mmengine.registry import init_default_scope
+
+    import pointdet_plugin  # noqa: F401  (with mmcv-lite, mmdet3d imports only after the plugin)
+
+    init_default_scope("mmdet3d")
 
 
 @pytest.fixture(autouse=True)
 def fresh_state():
-    for kind in (Visualizer, VISUALIZERS.get("Det3DLocalVisualizer")):
-        kind._instance_dict.clear()  # or a runner would log into an earlier test's folder
+    from mmengine.registry import init_default_scope
+    from mmengine.runner import set_random_seed
+
+    _forget_visualisers()
     set_random_seed(0)
+    yield
+    _forget_visualisers()
+    init_default_scope("mmdet3d")
+
+
+@pytest.fixture
+def two_threads():
+    """`make test` gives a process one thread, with which no kernel would split its work."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(threads)
 
 
 @pytest.fixture(params=["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"])

@@ -32,7 +32,7 @@ REMEDIES = {
 
 
 def installed_versions() -> dict[str, str]:
-    versions = {}
+    versions: dict[str, str] = {}
     for name in (*PACKAGES, "triton"):
         for found in metadata.distributions(name=name):
             versions.setdefault(name, found.version)

@@ -21,7 +21,10 @@ def test_every_config_builds_and_survives_being_saved(path):
     assert config_path(path.stem) == config_path(f"{path.parent.name}/{path.name}") == str(path)
     config = load_config(path)
     assert Config.fromstring(config.pretty_text, ".py").model == config.model
-    assert (config.runner_type, config.default_hooks.checkpoint.rule) == ("PointRunner", "greater")
+    assert (config.runner_type, config.default_hooks.checkpoint.rule) == (
+        "mmdet3d.PointRunner",
+        "greater",
+    )
     assert config.default_hooks.checkpoint.save_best in ("mAP_0.25", "miou", "accuracy")
     assert sum(parameter.numel() for parameter in MODELS.build(config.model).parameters()) > 0
 

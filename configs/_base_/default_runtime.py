@@ -1,6 +1,6 @@
 custom_imports = dict(imports=["pointdet_plugin"])
 default_scope = "mmdet3d"
-runner_type = "PointRunner"
+runner_type = "mmdet3d.PointRunner"
 
 default_hooks = dict(
     logger=dict(type="LoggerHook", interval=50),

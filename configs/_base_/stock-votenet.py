@@ -1,7 +1,7 @@
 # MMDetection3D's VoteNet for ScanNet, with our loading, metric and runner.
 _base_ = "mmdet3d::votenet/votenet_8xb8_scannet-3d.py"
 custom_imports = dict(imports=["pointdet_plugin"])
-runner_type = "PointRunner"
+runner_type = "mmdet3d.PointRunner"
 
 load = dict(type="LoadScan", coord_type="DEPTH", load_dim=6, use_dim=3)
 clean = [dict(type="DropNonFinitePoints"), dict(type="AddHeight")]

@@ -1,6 +1,6 @@
 _base_ = "mmdet3d::groupfree3d/groupfree3d_head-L6-O256_4xb8_scannet-seg.py"
 custom_imports = dict(imports=["pointdet_plugin"])
-runner_type = "PointRunner"
+runner_type = "mmdet3d.PointRunner"
 
 # GroupFree3DHead wants 1,024 seeds of 288 channels.
 model = dict(

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from mmdet3d.models.layers.pointnet_modules.builder import SA_MODULES
 from mmdet3d.registry import MODELS, TASK_UTILS, TRANSFORMS, WEIGHT_INITIALIZERS
 from mmengine.config import ConfigDict
 from mmengine.registry import Registry
@@ -64,7 +65,7 @@ def parse_config(text: str) -> ConfigDict:
 
 def _registered_names() -> set[str]:
     names = set()
-    for ours in (MODELS, TASK_UTILS, TRANSFORMS, WEIGHT_INITIALIZERS):
+    for ours in (MODELS, SA_MODULES, TASK_UTILS, TRANSFORMS, WEIGHT_INITIALIZERS):
         root: Registry = ours.root
         for registry in (root, *root.children.values()):
             for name, part in registry.module_dict.items():
@@ -85,7 +86,7 @@ def _settings(value: Any) -> Iterator[tuple[Any, Any]]:
 
 
 def check_types(*parts: Any) -> None:
-    """Registries import any dotted name that they lack, and call it: `type="os.system"` would run."""
+    """Registries import and call any dotted name that they lack, such as "os.system"."""
     names = _registered_names()
     for key, value in _settings(parts):
         known = names if key == "type" else SCOPES

@@ -80,8 +80,9 @@ def create_votenet_data(
     kinds = [kind for kind in found if found[kind]]
     if len(kinds) != 1:
         raise ValueError(f"{roots[0]} must hold either *_pc.npz files or *_vert.npy files")
-    kind, stems = kinds[0], {}
-    for path in found[kinds[0]]:
+    kind = kinds[0]
+    stems: dict[str, str] = {}
+    for path in found[kind]:
         name = path.name.removesuffix(SUFFIXES[kind])
         if name in stems:
             raise ValueError(f"{name} is in both {Path(stems[name]).parent} and {path.parent}")

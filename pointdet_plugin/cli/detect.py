@@ -56,9 +56,9 @@ def _output_names(scans: list[Path]) -> dict[Path, str]:
 
 def _detect(detector: Detector, scan: Path, stem: Path, options: Namespace) -> str:
     labels = Path(f"{stem}.json")
-    if "json" in options.formats and labels.exists() and not options.overwrite:
-        if not is_prediction(labels):
-            raise ValueError(f"{labels} was edited, or holds labels: move it, or add --overwrite")
+    may_lose = "json" in options.formats and labels.exists() and not options.overwrite
+    if may_lose and not is_prediction(labels):
+        raise ValueError(f"{labels} was edited, or holds labels: move it, or add --overwrite")
     cloud, frame = read_points(scan, options.columns), Frame(options.units, options.up)
     try:
         result = detector(cloud, options.units, options.up, any_size=options.any_size)
@@ -75,7 +75,8 @@ def _detect(detector: Detector, scan: Path, stem: Path, options: Namespace) -> s
 
 
 def run(options: Namespace) -> None:
-    scans, failures = [], 0
+    scans: list[Path] = []
+    failures = 0
     for path in options.scans:
         try:
             scans += find_scans(path) if path.is_dir() else [path]

@@ -72,5 +72,5 @@ def build_runner(config: Config, options: Namespace) -> Runner:
     name = path.parent.name if path.stem == "config" else path.stem  # each data set has a config.py
     default_work_dir = os.path.join("work_dirs", name)
     config.work_dir = options.work_dir or config.get("work_dir") or default_work_dir
-    config.setdefault("runner_type", "PointRunner")
+    config.setdefault("runner_type", "mmdet3d.PointRunner")
     return RUNNERS.build(config)

@@ -9,6 +9,7 @@ for _fault in (
     "mmcv_point_ops",
     "absent_classes",
     "class_subsets",
+    "config_formatting",
     "h3dnet_inplace",
     "random_validation",
     "seg_scene_indices",

@@ -26,8 +26,8 @@ def install() -> None:
             if (label := instance.get("bbox_label_3d", -1)) not in self.label_mapping:
                 raise ValueError(
                     f"{self.ann_file} gives {info.get('lidar_points', {}).get('lidar_path')} a box "
-                    f"of label {label}, but {type(self).__name__} has {len(self.METAINFO['classes'])}"
-                    " classes: check the dataset's type and ann_file"
+                    f"of label {label}, but {type(self).__name__} has only "
+                    f"{len(self.METAINFO['classes'])} classes: check its type and ann_file"
                 )
         return parse(self, info)
 

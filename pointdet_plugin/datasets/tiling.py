@@ -78,7 +78,7 @@ def tiles(xyz: np.ndarray, size: float, overlap: float, min_points: int = 1) -> 
 
 
 def wall_yaw(xyz: np.ndarray, bin_width: float) -> float:
-    """The angle of the walls, within 45 degrees of 0: along it, points pile up in the fewest bins."""
+    """The walls' angle, within 45 degrees of 0: along it, points pile up in the fewest bins."""
     xy = xyz[:6000, :2].astype(np.float64)
     xy = xy[np.abs(xy).max(axis=1) < 1e4 * bin_width]
     degrees = np.arange(-45, 135)

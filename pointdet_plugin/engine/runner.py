@@ -40,6 +40,9 @@ def _naming_setting(loader: str) -> Iterator[None]:
 class PointRunner(Runner):
     """Takes any config that `Runner` takes, and gives it our loop, checkpoint hook and checks."""
 
+    _resume: bool
+    _load_from: str | None
+
     def register_default_hooks(self, hooks: dict[str, Any] | None = None) -> None:
         hooks = {
             "checkpoint": {"interval": 1},

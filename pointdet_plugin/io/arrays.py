@@ -32,7 +32,7 @@ def read_npy(path: Path, names: Sequence[str] | None) -> RawCloud:
 
 
 def read_npz(path: Path, names: Sequence[str] | None) -> RawCloud:
-    with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+    with np.load(path) as archive:
         for key in archive.files:
             with archive.zip.open(f"{key}.npy") as member:
                 if np.lib.format.read_magic(member) == (1, 0):

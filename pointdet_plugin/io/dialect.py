@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_NUMBER = re.compile(r"[-+]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.I)
+_NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?|\d*[.,]\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.I)
 _DECIMAL_COMMA = re.compile(r"\d,\d")
 
 

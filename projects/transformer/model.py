@@ -82,7 +82,7 @@ class Translator(BaseModel):
         )
         if mode == "tensor":
             return logits
-        smoothing = {"ignore_index": PAD, "label_smoothing": self.label_smoothing}
+        smoothing: dict[str, Any] = {"ignore_index": PAD, "label_smoothing": self.label_smoothing}
         return {
             "loss": functional.cross_entropy(logits.flatten(0, 1), target.flatten(), **smoothing)
         }

@@ -125,7 +125,7 @@ def check_sunrgbd(folder, out):
     for split, names in report.scans.items():
         settings = {"data_root": str(out), "ann_file": f"sunrgbd_infos_{split}.pkl"}
         dataset = load_config("3detr_1xb8_sunrgbd-3d").val_dataloader.dataset | settings
-        for name, (points, labels, counts) in zip(names, stored_scans(dataset), strict=True):
+        for name, (_, labels, counts) in zip(names, stored_scans(dataset), strict=True):
             rows = np.load(folder / f"{name}_bbox.npy").reshape(-1, 8)
             before = held_in_votenet_form(np.load(folder / f"{name}_pc.npz")["pc"], rows)
             assert (counts.tolist(), labels.tolist()) == (before.tolist(), rows[:, 7].tolist())

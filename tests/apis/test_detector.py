@@ -131,7 +131,7 @@ def test_an_aligned_model_follows_the_walls(tmp_path):
 
 @pytest.mark.parametrize("name", ["ptv1_rooms-seg", "ptv1_4xb4_s3dis-seg"])
 def test_a_segmentor_labels_every_row(tmp_path, name):
-    points = np.concatenate([POINTS, POINTS + (14, 0, 0, 0, 0, 0)])
+    points = np.concatenate([POINTS, POINTS + 14 * np.eye(6)[0]])
     detector = Detector(untrained(tmp_path / "a.pth", name))
     whole = detector(points)
     assert whole.labels.shape == (len(points),)

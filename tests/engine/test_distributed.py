@@ -8,6 +8,7 @@ import sys
 import pytest
 import torch
 from mmengine.model import MMDistributedDataParallel
+from mmengine.registry import init_default_scope
 from mmengine.runner import set_random_seed
 
 from pointdet_plugin.checkpoints import read_checkpoint
@@ -49,6 +50,7 @@ def gradients(name, kept, rank=None):
 
 def as_rank(rank, folder):
     torch.set_num_threads(1)
+    init_default_scope("mmdet3d")
     torch.distributed.init_process_group("gloo", f"file://{folder}/store", rank=rank, world_size=2)
     torch.save([gradients(*case, rank) for case in CASES], folder / f"{rank}.pth")
 

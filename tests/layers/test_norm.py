@@ -8,6 +8,8 @@ from torch.testing import assert_close
 from pointdet_plugin.layers.norm import norm_relu
 from pointdet_plugin.layers.renorm import BatchRenorm
 
+pytestmark = pytest.mark.usefixtures("two_threads")
+
 
 def twin(norm, features):
     return norm(features.flatten(0, -2)).relu().view(features.shape)

@@ -17,6 +17,8 @@ from pointdet_plugin.layers import (
 
 from .comparing import assert_same_step, relative_error, with_random_norms
 
+pytestmark = pytest.mark.usefixtures("two_threads")
+
 
 def twin(layer, features, near, mode, position):
 

@@ -8,6 +8,8 @@ from pointdet_plugin import ops
 from . import twins
 from .samples import CLOUDS, cloud, degenerate_boxes, random_boxes
 
+pytestmark = pytest.mark.usefixtures("two_threads")
+
 
 @pytest.mark.parametrize("kind", CLOUDS)
 @pytest.mark.parametrize("make", [random_boxes, degenerate_boxes])

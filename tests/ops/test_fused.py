@@ -5,6 +5,8 @@ from torch.testing import assert_close
 from pointdet_plugin.ops import attention
 from pointdet_plugin.ops.pooling import segment_max
 
+pytestmark = pytest.mark.usefixtures("two_threads")
+
 
 def kept_weights(shape, rate):
     """Which weights the op keeps for the current seed, seen by attending evenly to an identity."""

@@ -11,12 +11,14 @@ from pointdet_plugin.ops.backends import SETTING
 from . import twins
 from .samples import CLOUDS, cloud
 
+pytestmark = pytest.mark.usefixtures("two_threads")
+
 SIZES = [1, 5, 33, 1500]
 
 
 @pytest.fixture(params=["numba", "torch", "triton"])
 def device(request, monkeypatch):
-    """Each backend, on a GPU if there is one. Without one, Triton's interpreter runs its kernels."""
+    """Each backend, on a GPU if there is one. Otherwise Triton's interpreter serves."""
     monkeypatch.setenv(SETTING, request.param)
     on_gpu = torch.cuda.is_available() and request.param != "numba"
     if request.param == "triton":

@@ -42,7 +42,7 @@ def _ensure_rooms(
 class GeneratedRoomsDataset(ScansDataset):
     """Writes its rooms under `data_root` on first use. Different seeds share no room."""
 
-    METAINFO: ClassVar = {"classes": CLASSES}
+    METAINFO = {"classes": CLASSES}  # noqa: RUF012  (an instance reads its own)
 
     def __init__(
         self,

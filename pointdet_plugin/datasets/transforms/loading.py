@@ -34,5 +34,6 @@ class DropNonFinitePoints(BaseTransform):
             return results
         rows = np.flatnonzero(finite.all(axis=1))
         if len(rows) == 0:
-            raise ValueError(f"{results.get('lidar_path', 'the scan')} holds no finite points")
+            path = results.get("lidar_points", {}).get("lidar_path", "the scan")
+            raise ValueError(f"{path} holds no finite points")
         return select_points(results, rows)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from mmdet.utils import reduce_mean
 from mmdet3d.models.decode_heads.decode_head import Base3DDecodeHead
 from mmdet3d.registry import MODELS
 from mmdet3d.structures import Det3DDataSample
@@ -38,4 +39,8 @@ class PointTransformerSegHead(Base3DDecodeHead):
     ) -> dict[str, Tensor]:
         labels = torch.cat([sample.gt_pts_seg.pts_semantic_mask for sample in samples])
         logits = seg_logit.mT.flatten(0, 1).float()
-        return {"loss_sem_seg": self.loss_decode(logits, labels, ignore_index=self.ignore_index)}
+        settings: dict[str, Any] = {"ignore_index": self.ignore_index}
+        if getattr(self.loss_decode, "avg_non_ignore", False):
+            # Its own count waits for the GPU, and covers this process alone.
+            settings["avg_factor"] = reduce_mean((labels != self.ignore_index).sum().float())
+        return {"loss_sem_seg": self.loss_decode(logits, labels, **settings)}
