@@ -1,7 +1,8 @@
-"""The one place that converts between MMDetection3D's bottom-centred boxes and our tensors."""
+"""MMDetection3D's points and boxes. Only here are its bottom-centred boxes converted."""
 
+import numpy as np
 import torch
-from mmdet3d.structures import BaseInstance3DBoxes, DepthInstance3DBoxes
+from mmdet3d.structures import BaseInstance3DBoxes, BasePoints, DepthInstance3DBoxes
 from torch import Tensor
 
 from .ops import nms_3d
@@ -18,6 +19,12 @@ def box_tensor(boxes: BaseInstance3DBoxes | Tensor) -> Tensor:
 
 def depth_boxes(boxes: Tensor, oriented: bool = True) -> DepthInstance3DBoxes:
     return DepthInstance3DBoxes(boxes, with_yaw=oriented, origin=(0.5, 0.5, 0.5))
+
+
+def points_at(points: BasePoints, rows: np.ndarray) -> BasePoints:
+    """As `points[rows]`, in a third of the time."""
+    values = points.tensor.index_select(0, torch.as_tensor(rows, device=points.device))
+    return type(points)(values, points.points_dim, points.attribute_dims)
 
 
 def one_class_each(boxes: Tensor, scores: Tensor) -> Tensor:

@@ -14,6 +14,7 @@ for _fault in (
     "random_validation",
     "seg_scene_indices",
     "seg_test_labels",
+    "slow_sampling",
     "unknown_labels",
     "unlabelled_splits",
 ):

@@ -6,7 +6,8 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from .norm import as_affine, norm_relu
+from .dropout import Dropout
+from .norm import fold, norm_relu
 
 
 class MLP(nn.Module):
@@ -30,7 +31,7 @@ class MLP(nn.Module):
         self.norms = nn.ModuleList(
             nn.BatchNorm1d(width) if norm else nn.Identity() for width in channels[1:]
         )
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.out = nn.Identity() if out_channels is None else nn.Linear(channels[-1], out_channels)
 
     def forward(self, features: Tensor, counts: Tensor | None = None) -> Tensor:
@@ -44,9 +45,4 @@ class MLP(nn.Module):
 
     def folded(self) -> list[tuple[Tensor, Tensor]]:
         """Each layer's weight and bias before `out`, with its eval-mode BatchNorm folded in."""
-        layers = []
-        for linear, norm in zip(self.linears, self.norms, strict=True):
-            scale, shift = as_affine(norm)
-            bias = shift if linear.bias is None else shift + linear.bias * scale
-            layers.append((linear.weight * scale[:, None], bias))
-        return layers
+        return list(map(fold, self.linears, self.norms))

@@ -37,6 +37,13 @@ def as_affine(norm: Any) -> tuple[Tensor, Tensor]:
     return scale, norm.bias - norm.running_mean * scale
 
 
+def fold(linear: nn.Linear, norm: Any) -> tuple[Tensor, Tensor]:
+    """The weight and bias that do the work of both in eval mode."""
+    scale, shift = as_affine(norm)
+    bias = shift if linear.bias is None else torch.addcmul(shift, linear.bias, scale)
+    return linear.weight * scale[:, None], bias
+
+
 def _batch_norm_relu(norm: Any, rows: Tensor, counts: Tensor) -> Tensor:
     mean, variance = moments = row_moments(rows, counts)
     if isinstance(norm, BatchRenorm):

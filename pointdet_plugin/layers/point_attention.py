@@ -3,16 +3,16 @@
 import math
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from ..ops import gather_points
-from ..ops.point_attention import aggregate, relate, relate_relu
-from .fast_paths import CACHE_FLOATS, is_inference, runs_eagerly_on_cpu
+from ..ops.point_attention import aggregate, relate, relate_narrowly
+from .fast_paths import is_inference, runs_eagerly_on_cpu
 from .mlp import MLP
 from .neighbourhood import Neighbourhood
 from .norm import as_affine, norm_relu
+from .recompute import recomputed
 
 MODES = ("vector", "scalar")
 POSITION_USES = ("both", "weights", "values", "neither")
@@ -53,7 +53,7 @@ class PointAttention(nn.Module):
     def forward(self, features: Tensor, neighbourhood: Neighbourhood) -> Tensor:
         """(N, C) features in and out."""
         if self.fusable and runs_eagerly_on_cpu(self, features):
-            fused = self._in_pieces if is_inference(self) else self._fused
+            fused = self._folded if is_inference(self) else self._fused
             return fused(features, neighbourhood)
         query = self.query(features)[:, None]
         keys = gather_points(self.key(features), neighbourhood.indices)  # (N, K, C)
@@ -76,33 +76,34 @@ class PointAttention(nn.Module):
         encode: Any = self.position.out
         hidden = self.position.hidden(neighbourhood.displacements)
         near = encode.weight.T, neighbourhood.indices, hidden
-        relations = relate(self.key(features), *near, self.query(features) - encode.bias)
-        logits = self.weighting(norm_relu(self.relation_norm, relations))
+        (narrow,), (narrow_norm,) = self.weighting.linears, self.weighting.norms
+
+        def narrowed(*inputs: Tensor) -> Tensor:
+            return narrow(norm_relu(self.relation_norm, relate(*inputs)))
+
+        # The relations are quick to make again, and would be half of a network's memory.
+        inputs = self.key(features), *near, self.query(features) - encode.bias
+        narrow_rows = recomputed(self.relation_norm, *inputs, call=narrowed)
+        logits = self.weighting.out(norm_relu(narrow_norm, narrow_rows))
         return aggregate(self.value(features), *near, logits.softmax(dim=1)).add_(
             encode.bias  # the weights sum to 1
         )
 
-    def _in_pieces(self, features: Tensor, neighbourhood: Neighbourhood) -> Tensor:
-        """The same at inference, in pieces, so that no (N, K, C) tensor leaves the cache."""
+    def _folded(self, features: Tensor, neighbourhood: Neighbourhood) -> Tensor:
+        """The same at inference, with BatchNorm folded in, and no (N, K, C) tensor at all."""
         (lift,), (narrow,) = self.position.folded(), self.weighting.folded()
         scale, shift = as_affine(self.relation_norm)
         encode: Any = self.position.out
         hidden = functional.linear(neighbourhood.displacements, *lift).relu_()  # (N, K, 3)
         # Scale and shift apply to keys, queries and encodings before they meet.
-        keys = self.key(features).mul_(scale)
-        queries = self.query(features).sub_(encode.bias).mul_(scale).sub_(shift)
-        values = self.value(features).add_(encode.bias)
-        key_basis, value_basis = encode.weight.T * scale, encode.weight.T
-
-        attended = torch.empty_like(values)
-        step = max(1, CACHE_FLOATS // (hidden.shape[1] * values.shape[1]))
-        for start in range(0, len(values), step):
-            part = slice(start, start + step)
-            near = neighbourhood.indices[part], hidden[part]
-            relations = relate_relu(keys, key_basis, *near, queries[part])
-            logits = self.weighting.out(functional.linear(relations, *narrow).relu_())
-            attended[part] = aggregate(values, value_basis, *near, logits.softmax(dim=1))
-        return attended
+        keys = functional.linear(features, self.key.weight * scale[:, None])
+        offset = (self.query.bias - self.key.bias - encode.bias) * scale - shift
+        queries = functional.linear(features, self.query.weight * scale[:, None], offset)
+        values = functional.linear(features, self.value.weight, self.value.bias + encode.bias)
+        basis, near = encode.weight.T, (neighbourhood.indices, hidden)
+        narrowed = relate_narrowly(keys, basis * scale, *near, queries, narrow[0])
+        logits = self.weighting.out(narrowed.add_(narrow[1]).relu_())
+        return aggregate(values, basis, *near, logits.softmax(dim=1))
 
 
 class PointAttentionBlock(nn.Module):

@@ -1,18 +1,17 @@
-"""An MLP and max-pooling in one step, for the CPU."""
+"""An MLP and max-pooling in one step, for inference on a CPU."""
+
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
 from ..ops.pooling import segment_max
-from .fast_paths import CACHE_FLOATS, is_inference
-from .mlp import MLP
+from .fast_paths import CACHE_FLOATS
 
 
-def pool_rows(mlp: MLP, rows: Tensor, sizes: Tensor, counts: Tensor | None = None) -> Tensor:
-    """The maximum of `mlp(rows, counts)` over each run of `sizes` rows."""
-    if not is_inference(mlp):
-        return segment_max(mlp(rows, counts), sizes)
-    *hidden_layers, (last_weight, last_bias) = mlp.folded()
+def pool_folded(layers: Sequence[tuple[Tensor, Tensor]], rows: Tensor, sizes: Tensor) -> Tensor:
+    """The maximum over each run of `sizes` rows, after the weights and biases of `MLP.folded`."""
+    *hidden_layers, (last_weight, last_bias) = layers
     runs_per_piece = max(1, CACHE_FLOATS * len(sizes) // (len(rows) * len(last_bias)))
     pooled, start = [], 0
     for piece_sizes in sizes.split(runs_per_piece):

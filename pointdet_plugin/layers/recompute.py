@@ -1,6 +1,6 @@
 """Activation checkpointing that counts each batch once in BatchNorm's running statistics."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -30,12 +30,15 @@ def _swapped_in(module: nn.Module, scratch: Buffers) -> Iterator[None]:
             setattr(*entry)
 
 
-def recomputed(module: nn.Module, *inputs: Any) -> Any:
-    """Call a module, and call it again in the backward pass instead of keeping its activations."""
+def recomputed(module: nn.Module, *inputs: Any, call: Callable[..., Any] | None = None) -> Any:
+    """Call a module, and call it again in the backward pass instead of keeping its activations.
+
+    `call` takes the module's place, and may use no other module's statistics.
+    """
     # The second call must find the statistics that the first did: renormalisation reads them.
     before = [(owner, name, buffer.clone()) for owner, name, buffer in _buffers(module)]
     return checkpoint(
-        module,
+        call or module,
         *inputs,
         use_reentrant=False,
         context_fn=lambda: (nullcontext(), _swapped_in(module, before)),

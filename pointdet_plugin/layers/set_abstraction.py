@@ -7,10 +7,14 @@ from torch import Tensor, nn
 
 from ..ops import ball_query, farthest_point_sample, gather_points
 from ..ops.packing import first_rows
-from .fast_paths import infers_on_cpu, runs_eagerly_on_cpu
+from ..ops.point_attention import place_relu
+from ..ops.pooling import segment_max
+from .fast_paths import infers_on_cpu, is_inference, runs_eagerly_on_cpu
 from .mlp import MLP
 from .point_set import PointSet
-from .pooling import pool_rows
+from .pooling import pool_folded
+
+WIDE = 16  # features; with fewer, the first layer costs next to nothing
 
 
 class SetAbstraction(nn.Module):
@@ -54,12 +58,23 @@ class SetAbstraction(nn.Module):
         distinct = members != members[:, :1]
         distinct[:, 0] = True
         sizes = distinct.sum(1)
-        own_centres = centres.flatten(0, 1).repeat_interleave(sizes, dim=0)
+        own_centres, rows = centres.flatten(0, 1).repeat_interleave(sizes, dim=0), members[distinct]
         xyz, features = points.xyz.flatten(0, 1), points.features.flatten(0, 1)
-        rows = self._group(xyz, features, own_centres, members[distinct])
-        counts = rows.new_ones(len(rows))
-        counts[sizes.cumsum(0) - sizes] += self.num_neighbours - sizes  # BatchNorm counts repeats
-        return pool_rows(self.mlp, rows, sizes, counts)
+        if not is_inference(self.mlp):
+            counts = xyz.new_ones(len(rows))
+            counts[sizes.cumsum(0) - sizes] += (
+                self.num_neighbours - sizes
+            )  # BatchNorm counts repeats
+            return segment_max(
+                self.mlp(self._group(xyz, features, own_centres, rows), counts), sizes
+            )
+        (weight, bias), *later = layers = self.mlp.folded()
+        if features.shape[1] < WIDE or not later:
+            return pool_folded(layers, self._group(xyz, features, own_centres, rows), sizes)
+        # The first layer is linear, so each point is projected once, and not once for each ball.
+        projected = torch.addmm(bias, features, weight[:, 3:].T).float()
+        offsets = self._group(xyz, features[:, :0], own_centres, rows)
+        return pool_folded(later, place_relu(projected, weight[:, :3].T, rows, offsets), sizes)
 
     def extra_repr(self) -> str:
         return f"num_points={self.num_points}, radius={self.radius}, k={self.num_neighbours}"

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .attention import Mask, MultiHeadAttention
+from .dropout import Dropout
 
 
 def _placed(features: Tensor, position: Tensor | None) -> Tensor:
@@ -20,7 +21,7 @@ class FeedForward(nn.Module):
     def __init__(self, channels: int, hidden_channels: int, dropout: float) -> None:
         super().__init__()
         self.hidden = nn.Linear(channels, hidden_channels)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.out = nn.Linear(hidden_channels, channels)
         nn.init.xavier_uniform_(self.hidden.weight)
         nn.init.xavier_uniform_(self.out.weight)
@@ -50,7 +51,7 @@ class _SelfAttendingLayer(nn.Module):
         self.self_attention = MultiHeadAttention(channels, num_heads, dropout)
         self.ffn_norm = nn.LayerNorm(channels)
         self.ffn = FeedForward(channels, ffn_channels, dropout)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def residual(
         self, step: Callable[[Tensor], Tensor], norm: nn.Module, features: Tensor

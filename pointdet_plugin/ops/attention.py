@@ -20,16 +20,21 @@ PIECE_FLOATS = 1 << 20
 Place = tuple[int, int, slice]  # scene, head and queries
 
 
-def _weights(query: Tensor, key: Tensor, mask: Tensor | None) -> Iterator[tuple[Place, Tensor]]:
+def _weights(
+    query: Tensor, key: Tensor, mask: Tensor | None
+) -> Iterator[tuple[Place, Tensor, Tensor]]:
+    """Each piece's weights, and a spare of their shape. Fresh tensors would cost page faults."""
     scenes, heads, query_count, _ = query.shape
     step = max(1, PIECE_FLOATS // key.shape[2])
     bias = None if mask is None else torch.where(mask, 0.0, -torch.inf)
+    buffers = query.new_empty(2, min(step, query_count), key.shape[2])
     for scene, head, start in product(range(scenes), range(heads), range(0, query_count, step)):
         place = scene, head, slice(start, start + step)
-        logits = query[place] @ key[scene, head].T
+        logits, weights = buffers[:, : query_count - start]
+        torch.mm(query[place], key[scene, head].T, out=logits)
         if bias is not None:
             logits += bias.expand(scenes, heads, query_count, -1)[place]
-        yield place, logits.softmax(-1)
+        yield place, torch.softmax(logits, -1, out=weights), logits
 
 
 class _AttentionWithDropout(torch.autograd.Function):
@@ -39,7 +44,7 @@ class _AttentionWithDropout(torch.autograd.Function):
     ) -> Tensor:
         seeds = torch.randint(2**32, query.shape[:3])
         out = value.new_empty(*query.shape[:3], value.shape[3])
-        for place, weights in _weights(query, key, mask):
+        for place, weights, _ in _weights(query, key, mask):
             cpu.drop(weights.numpy(), seeds[place].numpy(), rate)
             torch.mm(weights, value[place[:2]], out=out[place])
         ctx.save_for_backward(query, key, value, mask, seeds, out)
@@ -53,9 +58,9 @@ class _AttentionWithDropout(torch.autograd.Function):
         grad = grad.contiguous()
         means = (grad * out).sum(-1)  # what the softmax subtracts from each row's gradient
         grad_query, grad_key, grad_value = map(torch.zeros_like, (query, key, value))
-        for place, weights in _weights(query, key, mask):
+        for place, weights, spare in _weights(query, key, mask):
             head = place[:2]
-            grad_logits = grad[place] @ value[head].T
+            grad_logits = torch.mm(grad[place], value[head].T, out=spare)
             cpu.drop_backward(
                 weights.numpy(),
                 grad_logits.numpy(),

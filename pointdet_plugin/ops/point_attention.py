@@ -66,9 +66,16 @@ def relate(rows: Tensor, basis: Tensor, indices: Tensor, hidden: Tensor, queries
     return _Relate.apply(rows, basis, indices, hidden, queries)
 
 
-def relate_relu(*inputs: Tensor) -> Tensor:
-    """`relate(*inputs).relu()`, with no gradient."""
-    return torch.from_numpy(cpu.relate(*_arrays(*inputs), floor=0))
+def relate_narrowly(*inputs: Tensor) -> Tensor:
+    """`relate(*inputs[:-1]).relu() @ inputs[-1].T`, with no (M, K, C) tensor and no gradient."""
+    return torch.from_numpy(cpu.relate_narrowly(*_arrays(*inputs)))
+
+
+def place_relu(rows: Tensor, basis: Tensor, indices: Tensor, hidden: Tensor) -> Tensor:
+    """(M, C): the ReLU of M single neighbours, with no gradient."""
+    inputs = _arrays(rows, basis, indices[:, None], hidden[:, None])
+    no_queries = np.zeros((len(indices), rows.shape[1]), np.float32)
+    return torch.from_numpy(cpu.relate(*inputs, no_queries, floor=0))[:, 0]
 
 
 def aggregate(

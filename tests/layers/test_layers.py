@@ -57,12 +57,13 @@ def set_abstraction_twin(layer, points):
 
 
 @pytest.mark.parametrize("training", [True, False])
-def test_set_abstraction_equals_its_float64_twin(training, monkeypatch):
+@pytest.mark.parametrize("width", [2, 20])
+def test_set_abstraction_equals_its_float64_twin(training, width, monkeypatch):
     monkeypatch.setattr(pooling, "CACHE_FLOATS", 500)
-    layer = SetAbstraction(2, (8, 6), num_points=20, radius=0.25, num_neighbours=16)
+    layer = SetAbstraction(width, (8, 6), num_points=20, radius=0.25, num_neighbours=16)
     layer = with_random_norms(layer).train(training)
     exact = copy.deepcopy(layer).double()
-    points = torch.rand(2, 300, 5)
+    points = torch.rand(2, 300, 3 + width)
 
     result, expected = (
         layer(PointSet.from_input(points)),

@@ -12,7 +12,6 @@ from pointdet_plugin.layers import (
     PointSet,
     TransitionDown,
     TransitionUp,
-    point_attention,
 )
 
 from .comparing import assert_same_step, relative_error, with_random_norms
@@ -40,13 +39,13 @@ def twin(layer, features, near, mode, position):
     [
         *product(["vector", "scalar"], [4], ["both", "weights", "values", "neither"]),
         ("vector", 1, "both"),
+        ("vector", 8, "both"),
     ],
 )
 @pytest.mark.parametrize("training", [True, False])
-def test_attention_equals_its_float64_twin(mode, share, position, training, monkeypatch):
+def test_attention_equals_its_float64_twin(mode, share, position, training):
     points = PointSet.pack([torch.rand(150, 3), torch.rand(60, 3)])
     near = Neighbourhood.search(points, points, 6)
-    monkeypatch.setattr(point_attention, "CACHE_FLOATS", 5000)
     layer = with_random_norms(PointAttention(16, mode, share, position)).train(training)
     exact = copy.deepcopy(layer).double()
     features = torch.randn(210, 16, requires_grad=True)

@@ -4,6 +4,7 @@ from torch.testing import assert_close
 
 from pointdet_plugin.ops import attention
 from pointdet_plugin.ops.pooling import segment_max
+from pointdet_plugin.ops.dropout import hashed_dropout
 
 pytestmark = pytest.mark.usefixtures("two_threads")
 
@@ -56,3 +57,12 @@ def test_segment_max_equals_its_twin():
 def test_segment_max_does_not_hide_nan():
     rows = torch.tensor([[torch.nan, 1, 1], [2, torch.nan, 2], [3, 3, 3]])
     assert segment_max(rows, torch.tensor([3])).isnan().tolist() == [[True, True, False]]
+
+
+def test_plain_dropout_passes_gradients_where_it_passes_values():
+    values = (torch.rand(3, 200, 64) + 1).mT.requires_grad_()
+    out = hashed_dropout(values, 0.3)
+    out.backward(torch.ones_like(out))
+    assert (out > 0).float().mean().item() == pytest.approx(0.7, abs=0.01)
+    assert_close(out, values * (out > 0) / 0.7)
+    assert_close(values.grad, (out > 0) / 0.7)

@@ -6,20 +6,18 @@ import cv2
 import numpy as np
 from mmcv.transforms import BaseTransform
 from mmdet3d.registry import TRANSFORMS
-from torch import Tensor
 
 from .selection import Sample
 
 
-def _color(sample: Sample) -> Tensor:
-    color = sample["points"].color
-    if color is None:
+def _color_columns(sample: Sample) -> list[int]:
+    if "color" not in (sample["points"].attribute_dims or {}):
         raise ValueError("the points have no colour: load them with use_dim=6 and use_color=True")
-    return color
+    return sample["points"].attribute_dims["color"]
 
 
 def _unit_color(sample: Sample) -> np.ndarray:
-    color = _color(sample).numpy()
+    color = sample["points"].tensor.numpy()[:, _color_columns(sample)]
     if color.max() > 1.001:
         raise ValueError(f"augmentation needs colours from 0 to 1, not up to {color.max():g}")
     return color
@@ -34,9 +32,9 @@ class ShiftPointColor(BaseTransform):
         self.scale = scale
 
     def transform(self, results: Sample) -> Sample:
-        points, color = results["points"], _color(results)
-        shifted = (color - color.new_tensor(self.mean)) / self.scale
-        points.tensor[:, points.attribute_dims["color"]] = shifted  # the setter warns of negatives
+        points = results["points"]
+        for column, mean in zip(_color_columns(results), self.mean, strict=True):
+            points.tensor[:, column].sub_(mean).div_(self.scale)
         return results
 
 

@@ -1,5 +1,7 @@
 """3DETR's random-cuboid augmentation."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from mmcv.transforms import BaseTransform
 from mmdet3d.registry import TRANSFORMS
@@ -7,9 +9,11 @@ from mmdet3d.registry import TRANSFORMS
 from ...structures import box_tensor
 from .selection import Sample, select_points
 
+SAMPLED = 1024
+
 
 def _within(by_axis: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    return ((by_axis >= low) & (by_axis <= high)).all(axis=0)
+    return ((by_axis >= low) & (by_axis <= high)).all(axis=-2)
 
 
 @TRANSFORMS.register_module()
@@ -42,18 +46,9 @@ class RandomCuboidCrop(BaseTransform):
         if len(results["points"]) < self.min_points:
             return results
         by_axis = np.ascontiguousarray(results["points"].coord.numpy().T)  # (3, N) reduces faster
-        extent = np.ptp(by_axis, axis=1, keepdims=True)
         centres = box_tensor(results["gt_bboxes_3d"]).numpy().T[:3]
-        for _ in range(self.max_tries):
-            fractions = np.random.uniform(*self.crop_range, size=(3, 1)).astype(np.float32)
-            small, middle, large = np.sort(fractions[:, 0])
-            if max(small / middle, middle / large) < self.min_aspect:
-                continue
-            anchor, reach = (
-                by_axis[:, [np.random.randint(by_axis.shape[1])]],
-                extent * fractions / 2,
-            )
-            inside = _within(by_axis, anchor - reach, anchor + reach)
+        for low, high in self._tries(by_axis):
+            inside = _within(by_axis, low, high)
             if np.count_nonzero(inside) < self.min_points:
                 continue
             kept = by_axis.compress(inside, axis=1)
@@ -66,3 +61,18 @@ class RandomCuboidCrop(BaseTransform):
                 results["gt_labels_3d"] = results["gt_labels_3d"][rows]
                 return select_points(results, np.flatnonzero(inside))
         return results
+
+    def _tries(self, by_axis: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The corners of random cuboids, but for those that a sample shows to be far too empty."""
+        count = by_axis.shape[1]
+        fractions = np.random.uniform(*self.crop_range, (self.max_tries, 3, 1)).astype(np.float32)
+        small, middle, large = np.sort(fractions[..., 0]).T
+        anchors = by_axis.T[np.random.randint(count, size=self.max_tries), :, None]
+        reach = np.ptp(by_axis, axis=1, keepdims=True) * fractions / 2
+        lows, highs = anchors - reach, anchors + reach
+        shares = _within(
+            by_axis.take(np.random.randint(count, size=SAMPLED), axis=1), lows, highs
+        ).mean(1)
+        may_serve = shares > self.min_points / count - 2.5 / SAMPLED**0.5  # five deviations
+        may_serve &= np.maximum(small / middle, middle / large) >= self.min_aspect
+        return zip(lows[may_serve], highs[may_serve], strict=True)

@@ -4,13 +4,16 @@ from typing import Any
 
 import numpy as np
 
+from ...structures import points_at
+
 Sample = dict[str, Any]
-PER_POINT_KEYS = ("points", "pts_instance_mask", "pts_semantic_mask")
+MASK_KEYS = ("pts_instance_mask", "pts_semantic_mask")
 
 
 def select_points(sample: Sample, rows: np.ndarray) -> Sample:
+    sample["points"] = points_at(sample["points"], rows)
     for holder in (sample, sample.get("eval_ann_info") or {}):
-        for key in PER_POINT_KEYS:
+        for key in MASK_KEYS:
             if holder.get(key) is not None:
                 holder[key] = holder[key][rows]
     return sample

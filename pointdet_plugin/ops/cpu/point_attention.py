@@ -20,7 +20,7 @@ def _placed(rows: np.ndarray, row: int, basis: np.ndarray, at: tuple, c: int) ->
     )
 
 
-@kernel
+@summing_kernel
 def _relate(
     out: np.ndarray,
     indices: np.ndarray,
@@ -39,7 +39,52 @@ def _relate(
                 out[point, k, c] = floor if relation < floor else relation
 
 
-@kernel
+@summing_kernel
+def _relate_narrowly(
+    out: np.ndarray,
+    indices: np.ndarray,
+    hidden: np.ndarray,
+    queries: np.ndarray,
+    keys: np.ndarray,
+    basis: np.ndarray,
+    narrow: np.ndarray,  # (W, C), where 4 divides W
+) -> None:
+    relations = np.empty((indices.shape[1], keys.shape[1]), np.float32)
+    for point in range(len(out)):
+        for k in range(indices.shape[1]):
+            row = np.uint64(indices[point, k])
+            at = hidden[point, k, 0], hidden[point, k, 1], hidden[point, k, 2]
+            for c in range(keys.shape[1]):
+                relation = _placed(keys, row, basis, at, c) - queries[point, c]
+                relations[k, c] = ZERO if relation < 0 else relation
+        for group in range(len(narrow) // 4):  # four sums at a time keep the multipliers busy
+            w = 4 * group
+            for k in range(indices.shape[1]):
+                first = second = third = fourth = ZERO
+                for c in range(keys.shape[1]):
+                    first += relations[k, c] * narrow[w, c]
+                    second += relations[k, c] * narrow[w + 1, c]
+                    third += relations[k, c] * narrow[w + 2, c]
+                    fourth += relations[k, c] * narrow[w + 3, c]
+                out[point, k, w], out[point, k, w + 1] = first, second
+                out[point, k, w + 2], out[point, k, w + 3] = third, fourth
+
+
+@inline
+def _tile(spread: np.ndarray, weights: np.ndarray, point: int) -> None:
+    """Repeat a point's (K, W) weights over (K, C), both in words of as many floats as W allows."""
+    for k in range(len(spread)):
+        word = 0
+        for place in range(spread.shape[1]):
+            spread[k, place] = weights[point, k, np.uint64(word)]
+            word = word + 1 if word + 1 < weights.shape[2] else 0
+
+
+def _in_words(weights: np.ndarray) -> np.ndarray:
+    return weights.view(np.complex128) if weights.shape[2] % 4 == 0 else weights
+
+
+@summing_kernel
 def _aggregate(
     out: np.ndarray,
     indices: np.ndarray,
@@ -49,16 +94,15 @@ def _aggregate(
     basis: np.ndarray,
 ) -> None:
     channels = values.shape[1]
-    shared = (np.arange(channels) % weights.shape[2]).astype(np.uint32)
-    spread = np.empty(channels, np.float32)
+    spread = np.empty((indices.shape[1], channels), np.float32)
+    words = spread.view(weights.dtype)
     for point in range(len(out)):
+        _tile(words, weights, point)
         for k in range(indices.shape[1]):
             row = np.uint64(indices[point, k])
             at = hidden[point, k, 0], hidden[point, k, 1], hidden[point, k, 2]
             for c in range(channels):
-                spread[c] = weights[point, k, shared[c]]
-            for c in range(channels):
-                out[point, c] += spread[c] * _placed(values, row, basis, at, c)
+                out[point, c] += spread[k, c] * _placed(values, row, basis, at, c)
 
 
 @inline
@@ -180,6 +224,20 @@ def relate(
     return out
 
 
+def relate_narrowly(
+    keys: np.ndarray,
+    basis: np.ndarray,
+    indices: np.ndarray,
+    hidden: np.ndarray,
+    queries: np.ndarray,
+    narrow: np.ndarray,
+) -> np.ndarray:
+    padded = np.pad(narrow, ((0, -len(narrow) % 4), (0, 0)))
+    out, work = np.empty((*indices.shape, len(padded)), np.float32), indices.size * keys.shape[1]
+    over_rows(_relate_narrowly, (out, indices, hidden, queries), keys, basis, padded, work=work)
+    return out[..., : len(narrow)]
+
+
 def aggregate(
     values: np.ndarray,
     basis: np.ndarray,
@@ -189,7 +247,7 @@ def aggregate(
 ) -> np.ndarray:
     out = np.zeros((len(indices), values.shape[1]), np.float32)
     work = indices.size * values.shape[1]
-    over_rows(_aggregate, (out, indices, hidden, weights), values, basis, work=work)
+    over_rows(_aggregate, (out, indices, hidden, _in_words(weights)), values, basis, work=work)
     return out
 
 
