@@ -31,7 +31,8 @@ def _json_rows(path: Path) -> tuple[np.ndarray, list[str]]:
     try:
         objects = json.loads(path.read_bytes())["objects"]
         rows = [[one[part][key] for part, keys in PARTS.items() for key in keys] for one in objects]
-        return np.array(rows, float).reshape(-1, 9), [str(one["name"]).strip() for one in objects]
+        names = ["" if one["name"] is None else str(one["name"]).strip() for one in objects]
+        return np.array(rows, float).reshape(-1, 9), names
     except (KeyError, TypeError) as error:
         raise ValueError(f"it is not in labelCloud's centroid form: it lacks {error}") from error
 

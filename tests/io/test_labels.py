@@ -96,6 +96,11 @@ def test_bad_labels_say_why(tmp_path, name, text, words):
         read_labels(tmp_path / name)
 
 
+def test_a_null_name_is_no_class(tmp_path):
+    with pytest.raises(ValueError, match="box 1 has no class"):
+        read_labels(write_json_labels(tmp_path / "a.json", BOXES[:1], [None]), angles="degrees")
+
+
 def test_a_corrected_prediction_is_told_from_an_untouched_one(tmp_path):
     path = tmp_path / "a.json"
     write_labels(path, Path("a.ply"), Labels(BOXES, NAMES), np.ones(4))

@@ -65,7 +65,13 @@ def test_boxes_are_filtered_by_score_and_class_and_names_stay_text(browser, tmp_
     rows = browser.find_elements("css selector", "#classes label")
     assert [row.get_property("textContent").strip()[:-1] for row in rows] == CLASSES
     assert not browser.find_elements("css selector", "aside img, aside b, aside i")
-    assert browser.execute_script("return element('plot').data[4].text[0]").startswith("&lt;b&gt;")
+    captions = browser.find_elements("css selector", ".annotation-text")
+    assert {one.get_property("textContent") for one in captions} == {
+        f"{CLASSES[0]} 0.90",
+        f"{CLASSES[1]} 0.80",
+        f"{CLASSES[1]} 0.50",
+    }
+    assert len(browser.find_elements("css selector", ".modebar-btn")) == 5
     assert min(pixels_of(browser, 0), pixels_of(browser, 1)) > 300
 
     browser.find_element("id", "score").send_keys("\ue011")  # Home
