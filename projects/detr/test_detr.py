@@ -132,7 +132,7 @@ def test_published_weights_give_the_outputs_of_transformers(weights, reference, 
 
 
 @pytest.mark.slow
-def test_published_weights_find_the_cat(weights, tmp_path):
+def test_published_weights_find_what_is_in_a_photograph(weights, tmp_path):
     torch.save(weights, tmp_path / "detr.pth")
-    captions = detect(PHOTOGRAPHS / "chelsea.png", tmp_path / "out.png", tmp_path / "detr.pth")
-    assert [caption.split()[0] for caption in captions] == ["cat"]
+    captions = detect(PHOTOGRAPHS / "coffee.png", tmp_path / "out.png", tmp_path / "detr.pth")
+    assert sorted(caption[:-5] for caption in captions) == ["cup", "dining table", "spoon"]
