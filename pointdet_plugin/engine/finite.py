@@ -1,14 +1,15 @@
 """Keeps NaN and infinity away from the weights."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from functools import wraps
 from typing import Any
 
 import torch
 from mmengine.optim import OptimWrapperDict
 
 
-def _check_gradients(optimizer: torch.optim.Optimizer, *_: Any) -> None:
+def _check_gradients(optimizer: torch.optim.Optimizer) -> None:
     if getattr(optimizer, "found_inf", None) is not None:
         return  # a fused optimiser under float16's loss scaler, which skips such steps itself
     groups = optimizer.param_groups
@@ -17,14 +18,22 @@ def _check_gradients(optimizer: torch.optim.Optimizer, *_: Any) -> None:
         raise FloatingPointError("a gradient is not finite, so the weights were left as they were")
 
 
-@contextmanager
-def guarded(optim_wrapper: Any) -> Iterator[None]:
-    """Within this, an optimiser raises instead of stepping along a non-finite gradient."""
+def _guard(optimizer: Any) -> None:
+    step = optimizer.step  # not a step hook: loading torch 2.1's compiler switches those off
+
+    @wraps(step)
+    def checked_step(*args: Any, **kwargs: Any) -> Any:
+        _check_gradients(optimizer)
+        return step(*args, **kwargs)
+
+    optimizer.step = checked_step
+
+
+def guard(optim_wrapper: Any) -> None:
+    """Make the optimisers raise instead of stepping along a non-finite gradient."""
     is_several = isinstance(optim_wrapper, OptimWrapperDict)
-    with ExitStack() as stack:
-        for wrapper in optim_wrapper.values() if is_several else [optim_wrapper]:
-            stack.enter_context(wrapper.optimizer.register_step_pre_hook(_check_gradients))
-        yield
+    for wrapper in optim_wrapper.values() if is_several else [optim_wrapper]:
+        _guard(wrapper.optimizer)
 
 
 def check_losses(losses: dict[str, Any]) -> None:
@@ -41,7 +50,8 @@ def naming_scenes(batch: Any) -> Iterator[None]:
     except (FloatingPointError, ValueError) as error:
         samples = batch.get("data_samples", ()) if isinstance(batch, dict) else ()
         keys = "lidar_path", "img_path", "sample_idx"
-        names = [str(one.get(key)) for one in samples for key in keys if hasattr(one, key)]
+        known = ([one.get(key) for key in keys if hasattr(one, key)] for one in samples)
+        names = [str(values[0]) for values in known if values]
         if not names:
             raise
         kind = FloatingPointError if isinstance(error, FloatingPointError) else ValueError

@@ -13,7 +13,7 @@ from mmengine.runner import EpochBasedTrainLoop
 
 from .batches import reseed, seeded_batches
 from .checkpoint_hook import SafeCheckpointHook
-from .finite import check_losses, guarded, naming_scenes
+from .finite import check_losses, guard, naming_scenes
 
 VOTE_INTERVAL = 10  # steps; several processes must agree to stop, and that takes a message
 
@@ -31,11 +31,11 @@ class ResumableLoop(EpochBasedTrainLoop):
         self.runner.call_hook("before_train")
         if self._epoch > 0 and not self._progress("batches_done"):
             self._validate_if_due()  # the run may have stopped before it could
-        with guarded(self.runner.optim_wrapper):
-            while self._epoch < self._max_epochs and not self.stop_training:
-                with self._deferring_sigterm():
-                    self.run_epoch()
-                self._validate_if_due()
+        guard(self.runner.optim_wrapper)
+        while self._epoch < self._max_epochs and not self.stop_training:
+            with self._deferring_sigterm():
+                self.run_epoch()
+            self._validate_if_due()
         self.runner.call_hook("after_train")
         return self.runner.model
 

@@ -55,8 +55,8 @@ class Transfers(TorchFunctionMode):
 
 def test_the_watch_notices_a_blocking_copy_and_a_mixed_call():
     with Transfers() as seen:
-        torch.empty(3, device="meta").new_tensor([1.0]).expand(3)[torch.tensor([0])]
-    assert seen.faults == ["new_tensor", "__getitem__"]
+        torch.empty(3, device="meta").new_tensor([1.0]).index_select(0, torch.tensor([0]))
+    assert seen.faults == ["new_tensor", "index_select"]
 
 
 @pytest.mark.parametrize("name", MATCHERS)

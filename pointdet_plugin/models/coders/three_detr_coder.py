@@ -5,7 +5,6 @@ import math
 import torch
 from mmdet3d.registry import TASK_UTILS
 from torch import Tensor
-from torch.nn import functional
 
 from ...layers import SceneBounds
 from ..predictions import BoxCodes
@@ -40,7 +39,8 @@ class ThreeDETRBoxCoder:
         if self.oriented:
             in_bins = boxes[..., 6] * (self.num_yaw_bins / math.tau)
             nearest = in_bins.round()
-            chosen = functional.one_hot(nearest.long() % self.num_yaw_bins, self.num_yaw_bins)
+            bins = torch.arange(self.num_yaw_bins, device=boxes.device)
+            chosen = nearest[..., None] % self.num_yaw_bins == bins
             codes["yaw_bin"] = chosen.to(boxes.dtype)
             codes["yaw_residual"] = chosen * (2 * (in_bins - nearest))[..., None]
         return codes
