@@ -34,6 +34,12 @@ if importlib.util.find_spec("mmcv._ext") is None:
     sys.modules["mmcv._ext"] = unittest.mock.MagicMock(__spec__=importlib.util.find_spec("mmcv"))
 import mmdet3d.datasets, mmdet3d.evaluation, mmdet3d.models
 """
+# A child's peak memory counts its parent's, so a small parent stands between.
+WATCH = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 FIELDS = [*((axis, "f4") for axis in "xyz"), *((color, "u1") for color in ("red", "green", "blue"))]
 
 
@@ -42,11 +48,10 @@ def _run(folder: str, *arguments: object, cold: bool = False) -> tuple[float, fl
     with TemporaryDirectory() as empty:
         settings = os.environ | ({"NUMBA_CACHE_DIR": empty} if cold else {})
         start, command = time.perf_counter(), [sys.executable, *map(str, arguments)]
-        process = subprocess.Popen(command, cwd=folder, env=settings, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+        peak = subprocess.check_output(
+            [sys.executable, "-c", WATCH, *command], cwd=folder, env=settings
+        )
+        return time.perf_counter() - start, int(peak) / 1024
 
 
 def _write_ply(path: Path, points: np.ndarray) -> Path:
@@ -97,6 +102,5 @@ def floors(options: Namespace) -> None:
             )
             points = np.concatenate([rooms[n % 8] + at.astype("f4") for n, at in enumerate(places)])
             floor, size = _write_ply(Path(folder, "floor.ply"), points), len(points)
-            del points  # a child's peak counts what its parent held
             measured = _run(folder, TOOLS / "detect.py", _checkpoint(options, folder), floor)
             print_row(f"{count} rooms, {size:,} points", *measured)

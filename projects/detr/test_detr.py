@@ -39,8 +39,9 @@ train_dataloader = dict(workers, batch_size=8, dataset=dict(data, pipeline=_base
 val_dataloader = test_dataloader = dict(workers, dataset=dict(data, pipeline=_base_.test_pipeline))
 val_evaluator = test_evaluator = dict(ann_file="{root}/boxes.json")
 optim_wrapper = dict(optimizer=dict(lr=2e-3), paramwise_cfg=None)
-train_cfg = dict(max_epochs=60, val_interval=60)
-default_hooks = dict(checkpoint=dict(interval=60))
+param_scheduler = [dict(type="CosineAnnealingLR")]
+train_cfg = dict(max_epochs=120, val_interval=120)
+default_hooks = dict(checkpoint=dict(interval=120))
 del steps
 """
 
@@ -67,7 +68,7 @@ def test_a_reduced_model_learns_and_draws(tmp_path):
     losses = [entry["loss"] for entry in log if "loss" in entry]
     assert fmean(losses[-3:]) < 0.6 * fmean(losses[:3])
     assert log[-1]["coco/bbox_mAP_50"] > 0.3
-    arguments = tmp_path / "out.png", tmp_path / "epoch_60.pth", tmp_path / "small.py"
+    arguments = tmp_path / "out.png", tmp_path / "epoch_120.pth", tmp_path / "small.py"
     assert len(detect(tmp_path / "0.png", *arguments, score_thr=0)) == 5
     assert cv2.imread(str(tmp_path / "out.png")) is not None
 

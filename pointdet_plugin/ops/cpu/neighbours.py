@@ -26,6 +26,7 @@ INDEX_BITS = 0xFFFFFFFF
 BY_DISTANCE = -1.0  # in place of a squared radius
 VECTOR = 16  # keys that one turn of a vectorised loop compares
 MAX_RANKED = 1024  # ranking is quadratic, so longer lists are sorted
+SCANNED = 6144  # a ball that so many first points fill is sooner found among them, in order
 
 
 @inline
@@ -53,6 +54,33 @@ def _sort_keys(keys: np.ndarray, count: int, spare: np.ndarray) -> None:
         keys[rank] = key
 
 
+@inline
+def _scan_ball(
+    first: np.ndarray,  # (3, P) the first points, by axis
+    at: tuple,
+    squared_radius: np.float32,
+    hollow: np.float32,
+    k: int,
+    keys: np.ndarray,
+    inside: np.ndarray,  # (LEAF,) spare
+) -> int:
+    """Write the ball's members among those points, until there are k or more. Gives how many."""
+    count = 0
+    for block in range(first.shape[1] // LEAF):
+        start, hits = block * LEAF, 0
+        for lane in range(LEAF):
+            n = start + lane
+            distance = squared_length(first[0, n] - at[0], first[1, n] - at[1], first[2, n] - at[2])
+            inside[lane] = _key(distance, 0, squared_radius, hollow) == 0
+            hits += inside[lane]
+        for lane in range(LEAF if hits else 0):
+            keys[np.uint64(count)] = start + lane
+            count += inside[lane]
+        if count >= k:
+            break
+    return count
+
+
 @kernel
 def _search(
     tree: Tree,
@@ -72,9 +100,16 @@ def _search(
     leaf_keys = np.empty(LEAF, np.int64)
     pending = np.zeros(MAX_DEPTH, np.uint32)
     floors = np.zeros(MAX_DEPTH, np.int64)  # no key under a pending node is smaller
+    first = np.ascontiguousarray(xyz[: SCANNED if squared_radius >= 0 else 0].T)
     count = 0
     for query in order:
         x, y, z = queries[query, 0], queries[query, 1], queries[query, 2]
+        if count == found.shape[1] and keys[k - 1] < first.shape[1]:  # the last ball was crowded
+            count = min(k, _scan_ball(first, (x, y, z), squared_radius, hollow, k, keys, leaf_keys))
+            if count == k:
+                for i in range(k):
+                    found[query, i] = first_index + keys[i]
+                continue
         # The last query lies close by. The worst key of its k points caps the keys worth keeping.
         cap = NEVER
         if count >= k:
