@@ -10,6 +10,7 @@ from mmdet3d.structures import Det3DDataSample, PointData
 from mmengine.config import Config
 from mmengine.optim import build_optim_wrapper
 from mmengine.structures import InstanceData
+from scipy.spatial import QhullError
 from torch.utils.flop_counter import FlopCounterMode, sdpa_backward_flop_count, sdpa_flop_count
 
 from pointdet_plugin import config_path
@@ -140,6 +141,14 @@ def by_task(options: Namespace) -> None:
             print_row(title, *cells, _operations(own) / rate)
 
 
+def _beside(own: Work, other: Work | None) -> str:
+    try:
+        times = median_times({"ours": own, **({"official": other} if other else {})}, 0)
+    except (ValueError, QhullError):  # the official 3DETR divides by a flat scene's extent
+        return f"{median_times({'ours': own}, 0)['ours']:.0f}, official fails"
+    return f"{times['ours']:.0f}" + (f", {times['official'] / times['ours']:.1f}x" if other else "")
+
+
 def by_cloud(options: Namespace) -> None:
     room = options.scan(0, (options.points or [40_000])[0])
     print_header(f"Inference, {len(room.points):,} points: our ms, and ratio", *options.models)
@@ -147,7 +156,5 @@ def by_cloud(options: Namespace) -> None:
         scans, cells = [room._replace(points=np.hstack([xyz, room.points[:, 3:]]))], []
         for name in options.models:
             own, other = ours(name, scans, options.device)[0], theirs(name, scans, options)
-            times = median_times({"ours": own, **({"official": other[0]} if other else {})}, 0)
-            ratio = f", {times['official'] / times['ours']:.1f}x" if other else ""
-            cells.append(f"{times['ours']:.0f}{ratio}")
+            cells.append(_beside(own, other and other[0]))
         print_row(kind, *cells)

@@ -4,7 +4,8 @@ from .amp import CpuAmpOptimWrapper
 from .checkpoint_hook import SafeCheckpointHook
 from .loop import ResumableLoop
 from .muon import MuonAdamW
-from .pictures import PictureHook, SavePredictionsHook
+from .pictures import PictureHook
+from .predictions import SavePredictionsHook
 from .run_checks import RunChecksHook
 from .runner import PointRunner
 

@@ -88,7 +88,7 @@ def test_it_learns_to_spell_numbers_that_it_has_not_seen(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_task(tmp_path / "data" / "pairs")
     main(["train", str(Path(__file__).with_name("transformer_pairs.py")), "--work-dir", "run"])
-    scores = next(tmp_path.glob("run/*/vis_data/scalars.json")).read_text().splitlines()[-1]
-    assert json.loads(scores)["accuracy"] >= 0.95
+    main(["test", "run/transformer_pairs.py", "run/epoch_4.pth", "--work-dir", "tested"])
+    assert json.loads(next(tmp_path.glob("tested/*/*.json")).read_text())["accuracy"] >= 0.95
     words = "four hundred twelve thousand three hundred fifty six"
     assert translate("run/epoch_4.pth", ["4 1 2 3 5 6"]) == [in_words(412356)] == [words]

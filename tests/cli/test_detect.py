@@ -12,6 +12,7 @@ from pointdet_plugin.io import read_labels
 from ..apis.test_detector import untrained
 from ..helpers import as_arguments, data_options, run_tool, write_benchmark
 from ..scans import found_share, write_cloud, write_yards, yard
+from .test_train_and_test import rooms_arguments
 
 XYZ, RGB, BOXES, NAMES = yard(100)
 
@@ -136,3 +137,34 @@ def test_fine_tuning_to_other_classes_is_one_flag(trained, tmp_path, capsys):
     )
     name = "bbox_head.projection.linears.0.weight"
     assert before[name].equal(after[name])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scale", [0.05, 20])
+def test_objects_of_any_size_are_learned(tmp_path, monkeypatch, scale):
+    monkeypatch.chdir(tmp_path)
+    main(
+        ["create-data", "custom", str(write_yards(tmp_path / "scans", 20, scale)), "--out", "mine"]
+    )
+    short = {"train_cfg.max_epochs": 3, "train_dataloader.dataset.times": 12}
+    main(["train", "mine/config.py", *as_arguments(short)])
+    xyz, rgb, boxes, names = yard(100, scale)
+    detect("work_dirs/mine/epoch_3.pth", write_cloud(tmp_path / "new.ply", xyz, rgb))
+    assert found_share(*read_labels("detections/new.json"), boxes, names) == 1
+
+
+def test_show_dir_draws_a_segmentors_labels(tmp_path):
+    checkpoint = untrained(tmp_path / "a.pth", "ptv1_rooms-seg")
+    shown = tmp_path / "shown"
+    main(
+        [
+            "test",
+            "ptv1_rooms-seg",
+            str(checkpoint),
+            "--show-dir",
+            str(shown),
+            *rooms_arguments(tmp_path),
+        ]
+    )
+    assert np.load(shown / "room_00002.npy").shape == (4096,)
+    assert len(list(shown.glob("*.png"))) == 3

@@ -46,6 +46,7 @@ def train_and_test(config, steps, run, tmp_path, workers=1):
     run("train", config, "--work-dir", "trained", *as_arguments(options))
     run("test", config, f"trained/iter_{steps}.pth", "--work-dir", "tested")
 
+    assert not (tmp_path / "tested" / "predictions").exists()  # there are labels
     metrics = logged_metrics(tmp_path / "tested")
     headline = next(key for key in ("miou", "accuracy", "mAP_0.25") if key in metrics)
     assert 0 <= metrics[headline] <= 1

@@ -3,8 +3,8 @@ import torch
 from torch.testing import assert_close
 
 from pointdet_plugin.ops import attention
-from pointdet_plugin.ops.pooling import segment_max
 from pointdet_plugin.ops.dropout import hashed_dropout
+from pointdet_plugin.ops.pooling import segment_max
 
 pytestmark = pytest.mark.usefixtures("two_threads")
 
