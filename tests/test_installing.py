@@ -20,7 +20,7 @@ def test_the_installed_command_trains_and_detects(tmp_path, source):
         return result.stdout
 
     run(sys.executable, "-m", "venv", "env")
-    wanted = f"pointdet-plugin[lite] @ git+{ROOT.as_uri()}"
+    wanted = f"pointdet-plugin[lite] @ git+file://localhost{ROOT}"  # older pips need a host
     if source == "wheel":
         run("git", "clone", ROOT, "source")
         run(sys.executable, "-m", "build", "--wheel", "--outdir", "dist", "source")

@@ -74,8 +74,8 @@ def relate_narrowly(*inputs: Tensor) -> Tensor:
 def place_relu(rows: Tensor, basis: Tensor, indices: Tensor, hidden: Tensor) -> Tensor:
     """(M, C): the ReLU of M single neighbours, with no gradient."""
     inputs = _arrays(rows, basis, indices[:, None], hidden[:, None])
-    no_queries = np.zeros((len(indices), rows.shape[1]), np.float32)
-    return torch.from_numpy(cpu.relate(*inputs, no_queries, floor=0))[:, 0]
+    inputs.append(np.zeros((len(indices), rows.shape[1]), np.float32))  # no queries
+    return torch.from_numpy(cpu.relate(*inputs, floor=0))[:, 0]
 
 
 def aggregate(
