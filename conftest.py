@@ -1,4 +1,5 @@
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -48,6 +49,15 @@ def two_threads():
 @pytest.fixture(params=["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"])
 def device(request):
     return request.param
+
+
+@pytest.fixture
+def exact_device(device, monkeypatch):
+    """Without TF32, and without mmcv's search kernels, which break ties in no fixed way."""
+    if device == "cuda":
+        monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
+        monkeypatch.setenv("POINTDET_BACKEND", "triton" if find_spec("triton") else "torch")
+    return device
 
 
 @pytest.fixture(scope="session")

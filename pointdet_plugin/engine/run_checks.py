@@ -54,6 +54,8 @@ def _check_files(dataset: Any, setting: str) -> None:
                 f"{path} does not exist, but {dataset.ann_file} lists it: check data_root and "
                 f"data_prefix in {setting}"
             )
+        if Path(path).stat().st_size == 0:
+            raise ValueError(f"{path} holds no points")
 
 
 def _check_point_labels(model: nn.Module, dataset: Seg3DDataset) -> None:

@@ -3,8 +3,10 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from mmdet3d.registry import DATASETS
+from mmdet3d.registry import DATASETS, MODELS
 from mmengine.config import Config
+from mmengine.dataset import pseudo_collate
+from mmengine.optim import build_optim_wrapper
 
 from pointdet_plugin.apis import create_custom_data, create_votenet_data
 from pointdet_plugin.cli import main
@@ -83,6 +85,17 @@ def test_a_scene_of_100_m_is_cut_into_tiles(tmp_path):
     stored = list(stored_scans(Config.fromfile(tmp_path / "set/config.py").val_dataloader.dataset))
     assert max(np.ptp(points[:, 0]) for points, _, _ in stored) < 11
     assert sum(int((counts >= 500).sum()) for _, _, counts in stored) >= len(boxes)
+
+
+def test_the_full_size_model_takes_a_step(tmp_path):
+    create_custom_data(write_yards(tmp_path / "scans", 2), tmp_path / "set", size="full")
+    config = Config.fromfile(tmp_path / "set" / "config.py")
+    model, batch = MODELS.build(config.model), [DATASETS.build(config.train_dataloader.dataset)[0]]
+    losses = model.train_step(
+        pseudo_collate(batch), build_optim_wrapper(model, config.optim_wrapper)
+    )
+    assert len(config.model.backbone.channels) == 5
+    assert 0 < losses["loss_yaw"] < losses["loss"] < np.inf
 
 
 def test_class_names_stay_text(tmp_path):

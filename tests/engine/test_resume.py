@@ -21,6 +21,8 @@ from pointdet_plugin.cli import main
 
 from ..cli.test_train_and_test import rooms_arguments
 
+pytestmark = pytest.mark.skipif(torch.cuda.is_available(), reason="a GPU adds in no fixed order")
+
 SETTINGS = {
     "train_cfg.max_epochs": 3,
     "train_cfg.val_interval": 1,

@@ -161,6 +161,7 @@ DETECTOR, SEGMENTOR = "3detr_1xb8_scannet-3d", "ptv1_4xb4_scannet-seg"
 FAULTS = [
     (DETECTOR, {"val_dataloader.dataset.data_root": "x"}, None, r"data_root .* val_dataloader"),
     (DETECTOR, {}, lambda folder: (folder / "points/scan1.bin").unlink(), r"scan1\.bin does not"),
+    (DETECTOR, {}, lambda folder: (folder / "points/scan1.bin").write_text(""), "no points"),
     (DETECTOR, {}, relabel, r"scan0\.bin a box of label 18"),
     (DETECTOR, {"model.backbone.in_channels": 6}, None, r"set model\.backbone\.in_channels=3"),
     (DETECTOR, {"train_dataloader.dataset.metainfo.classes": "[tree,]"}, None, "create-data"),

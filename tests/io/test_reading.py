@@ -1,5 +1,6 @@
 import json
 import re
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -204,6 +205,8 @@ def test_a_pts_file_of_two_scans(tmp_path):
 def test_public_files(real_data):
     expected = json.loads((real_data / "formats" / "expected.json").read_text())
     for name, facts in expected.items():
+        if name.endswith(".e57") and find_spec("pye57") is None:
+            continue
         xyz = read_points(real_data / "formats" / name).xyz
         assert len(xyz) == facts["finite_points"], name
         assert_allclose([xyz.min(0), xyz.max(0)], [facts["min"], facts["max"]], 0, 1e-4, name)

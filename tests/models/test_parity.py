@@ -32,7 +32,7 @@ NO_DROPOUT = {
 
 
 @pytest.fixture(params=["3detr_scannet", "3detr-m_scannet", "3detr_sunrgbd", "3detr-m_sunrgbd"])
-def case(request, tmp_path):
+def case(request, tmp_path, exact_device):
     name = request.param
     config = load_config(name.replace("_", "_1xb8_") + "-3d", NO_DROPOUT)
     if "sunrgbd" in name:
@@ -41,11 +41,11 @@ def case(request, tmp_path):
         giou_cost.weight = 0
     torch.save(seeded_checkpoint(name), tmp_path / "official.pth")
     convert_checkpoint(config, tmp_path / "official.pth", tmp_path / "ours.pth")
-    model = MODELS.build(config.model)
+    model = MODELS.build(config.model).to(exact_device)
     model.load_state_dict(load_safely(tmp_path / "ours.pth")["state_dict"])
 
     with np.load(Path(__file__).parents[1] / "reference" / f"{name}.npz") as arrays:
-        expected = {key: torch.from_numpy(value) for key, value in arrays.items()}
+        expected = {key: torch.from_numpy(value).to(exact_device) for key, value in arrays.items()}
     counts = expected["gt_counts"].tolist()
     truths = zip(
         expected["gt_boxes"].split(counts), expected["gt_labels"].split(counts), strict=True

@@ -16,17 +16,17 @@ from ..reference.seeded_checkpoint import seeded_checkpoint
 
 
 @pytest.fixture
-def case(tmp_path):
+def case(tmp_path, exact_device):
     config = load_config("ptv1_4xb4_s3dis-seg", {"model.from_corner": False})
     schedule = torch.optim.lr_scheduler.MultiStepLR(torch.optim.SGD([torch.ones(1)], lr=1), [60])
     extras = {"scheduler": schedule.state_dict(), "best_iou": np.float64(0.7)}
     torch.save(seeded_checkpoint("ptv1_s3dis") | extras, tmp_path / "official.pth")
     convert_checkpoint(config, tmp_path / "official.pth", tmp_path / "ours.pth")
-    model = MODELS.build(config.model)
+    model = MODELS.build(config.model).to(exact_device)
     model.load_state_dict(load_safely(tmp_path / "ours.pth")["state_dict"])
 
     with np.load(Path(__file__).parents[1] / "reference" / "ptv1_s3dis.npz") as arrays:
-        expected = {key: torch.from_numpy(value) for key, value in arrays.items()}
+        expected = {key: torch.from_numpy(value).to(exact_device) for key, value in arrays.items()}
     points = torch.cat([expected["points"] / 256, expected["rgb"] / 255], dim=1)
     return model, {"points": list(points.split(expected["counts"].tolist()))}, expected
 
