@@ -95,7 +95,7 @@ def test_the_full_size_model_takes_a_step(tmp_path):
         pseudo_collate(batch), build_optim_wrapper(model, config.optim_wrapper)
     )
     assert len(config.model.backbone.channels) == 5
-    assert 0 < losses["loss_yaw"] < losses["loss"] < np.inf
+    assert 0 < losses["proposal_loss_yaw"] < losses["loss"] < np.inf
 
 
 def test_class_names_stay_text(tmp_path):
