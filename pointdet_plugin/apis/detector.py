@@ -177,7 +177,7 @@ class Detector:
         np.random.seed(0)  # the stock sliding window draws its points
         try:
             with torch.autocast(self.device.type, torch.bfloat16, enabled=self.amp):
-                return self.model.test_step(self.pipeline(piece))[0].cpu(), shift
+                return self.model.test_step(self.pipeline(piece))[0].to("cpu"), shift
         finally:
             np.random.set_state(numpy_state)
 

@@ -70,7 +70,7 @@ class PictureHook(Hook):
             if self._drawn == self.count or not is_about_points(sample):
                 return
             classes = getattr(runner, f"{mode}_dataloader").dataset.metainfo["classes"]
-            sample, values = sample.cpu(), points.cpu().numpy()
+            sample, values = sample.to("cpu"), points.cpu().numpy()
             panels = [found_in(sample, classes).above(self.score_thr), *_true(sample, classes)]
             path = Path(runner.work_dir, self.folder, f"{Path(sample.lidar_path).stem}.png")
             scale = TrainingScenes(**runner.cfg.get("training_scenes", {})).scale

@@ -65,7 +65,7 @@ class SavePredictionsHook(Hook):
                 Path(sample.lidar_path),
                 runner.test_dataloader.dataset.metainfo["classes"],
             )
-            found = found_in(sample.cpu(), classes)
+            found = found_in(sample.to("cpu"), classes)
             if found.scores is not None:
                 labels = Labels(found.boxes, [classes[label] for label in found.labels])
                 write_labels(folder / f"{scan.stem}.json", scan, labels, found.scores)
