@@ -124,7 +124,7 @@ def stack_group_points_backward(
 
 def inside(xyz: Tensor, boxes: Tensor) -> Tensor:
     """(B, N, K) for bottom-centred (B, K, 7) boxes. Top and bottom count, but not the sides."""
-    centred = box_tensor(DepthInstance3DBoxes(boxes.flatten(0, 1))).view(boxes.shape).double()
+    centred = box_tensor(DepthInstance3DBoxes(boxes.flatten(0, 1))).view(boxes.shape).cpu().double()
     centred[..., 3:5] *= 1 - 1e-12
     solid = (boxes[..., 3] > 0) & (boxes[..., 4] > 0) & (boxes[..., 5] >= 0)
     return ops.points_in_boxes(xyz, centred) & solid[:, None]

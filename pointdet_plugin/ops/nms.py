@@ -41,6 +41,6 @@ def nms_3d(
         raise ValueError(f"scores and labels need one value for each of the {len(boxes)} boxes")
     if not 0 <= iou_threshold <= 1:
         raise ValueError(f"iou_threshold must be from 0 to 1, not {iou_threshold}")
-    scores, order = scores.detach().double().sort(descending=True, stable=True)
-    frames = to_frames(boxes.detach().double())[order]
-    return order[_nms(frames, scores, labels[order], iou_threshold)]
+    scores, order = scores.detach().cpu().double().sort(descending=True, stable=True)
+    frames = to_frames(boxes.detach().cpu().double())[order]
+    return order[_nms(frames, scores, labels.cpu()[order], iou_threshold)].to(boxes.device)

@@ -35,7 +35,8 @@ def _test_points(xyz: Tensor, boxes: Tensor, count_only: bool) -> Tensor:
         )
     if xyz.dim() == 2:
         return _test_points(xyz[None], boxes[None], count_only)[0]
-    return _points_in_boxes(xyz.detach().float(), to_frames(boxes.detach().double()), count_only)
+    frames = to_frames(boxes.detach().cpu().double())  # not every device has float64
+    return _points_in_boxes(xyz.detach().float(), frames, count_only)
 
 
 def points_in_boxes(xyz: Tensor, boxes: Tensor) -> Tensor:

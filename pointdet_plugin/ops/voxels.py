@@ -32,7 +32,7 @@ def group_by_voxel(xyz: Tensor, voxel_size: float) -> VoxelGroups:
         raise ValueError("xyz has no points")
     by_axis = xyz.T.contiguous()
     cells = ((by_axis - by_axis.amin(1, keepdim=True)) / voxel_size).floor()
-    shape = (cells.amax(1).double() + 1).tolist()
+    shape = [last + 1 for last in cells.amax(1).tolist()]
     if not math.prod(shape) < 2**62:
         raise ValueError(f"xyz holds NaN or infinity, or spans over 2^62 voxels of {voxel_size}")
     x, y, z = cells.long()
