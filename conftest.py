@@ -1,5 +1,4 @@
 import os
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -56,7 +55,7 @@ def exact_device(device, monkeypatch):
     """Without TF32, and without mmcv's search kernels, which break ties in no fixed way."""
     if device == "cuda":
         monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
-        monkeypatch.setenv("POINTDET_BACKEND", "triton" if find_spec("triton") else "torch")
+        monkeypatch.setattr("pointdet_plugin.ops.backends.has_mmcv_cuda", lambda: False)
     return device
 
 

@@ -69,13 +69,13 @@ def _try_devices() -> list[str]:
             else torch.cuda.get_device_name(device)
         )
         try:
-            backend = import_module("pointdet_plugin.ops.backends").backend_name(device)
-            print(f"{name:16}{kind}; search ops by {backend}")
+            backend = import_module("pointdet_plugin.ops.backends").describe_backends(device)
+            print(f"{name:16}{kind}; {backend}")
             xyz = torch.arange(12.0, device=device).view(4, 3)
             if ops.farthest_point_sample(xyz, 2).tolist() != [0, 3]:
                 raise RuntimeError("wrong result")
         except Exception as error:
-            faults.append(f"the search ops fail on {name} ({error}): set POINTDET_BACKEND=torch")
+            faults.append(f"the search ops fail on {name} ({error}): set POINTDET_BACKEND=numba")
     if not torch.cuda.is_available() and os.path.exists("/dev/nvidia0"):
         faults.append("there is a GPU that torch cannot use: install a torch for its driver")
     return faults

@@ -16,7 +16,7 @@ from torch import nn
 from ..checkpoints import safely
 from ..files import written_whole
 from ..formats import STAMP
-from ..ops.backends import backend_name
+from ..ops.backends import describe_backends
 from .checkpoint_hook import SafeCheckpointHook, latest_checkpoint
 from .distributed import start_gloo
 from .loop import ResumableLoop
@@ -106,7 +106,7 @@ class PointRunner(Runner):
 
     def wrap_model(self, model_wrapper_cfg: dict[str, Any] | None, model: nn.Module) -> nn.Module:
         device = torch.device(get_device())
-        self.logger.info(f"Search ops on {device}: the {backend_name(device)} backend")
+        self.logger.info(f"On {device}: {describe_backends(device)}")
         if not self.distributed or device.type != "cpu":
             wrapped = super().wrap_model(model_wrapper_cfg, model)
         elif self.cfg.get("sync_bn"):

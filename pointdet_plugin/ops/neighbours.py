@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .backends import device_kernels
+from .backends import HOST, kernels, search_backend
 from .checks import check_finite, check_scenes, scene_sizes
 from .cpu import neighbours as cpu
 from .library import define_tensor_op, run_on_host
@@ -24,8 +24,11 @@ def _run(
 ) -> Tensor:
     wanted = scene_sizes("query_offsets", query_offsets.numpy(), len(queries))
     check_scenes(xyz, offsets.numpy(), wanted)
-    if (kernels := device_kernels(xyz.device)) and len(queries):
-        return kernels.search(xyz, offsets.tolist(), queries, query_offsets.tolist(), *rest)
+    job = xyz, offsets.tolist(), queries, query_offsets.tolist(), *rest
+    scene_size = int(np.diff(offsets.numpy()).max(initial=0))
+    backend = search_backend(xyz.device, scene_size, lambda module: module.can_search(*job))
+    if backend != HOST and len(queries):
+        return kernels(backend).search(*job)
     return run_on_host(_on_host, xyz, offsets, queries, query_offsets, *rest)
 
 

@@ -1,28 +1,31 @@
 """Farthest point sampling."""
 
+import os
 from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from .backends import device_kernels
+from .backends import HOST, kernels, sampling_backend
 from .checks import check_finite, check_scenes
 from .cpu import sampling as cpu
 from .library import define_tensor_op, run_on_host
 from .packing import Offsets, first_rows, pack
 
 
-def _on_host(xyz: np.ndarray, offsets: np.ndarray, counts: list[int]) -> np.ndarray:
+def _on_host(xyz: np.ndarray, offsets: np.ndarray, counts: list[int], threads: int) -> np.ndarray:
     check_finite(xyz=xyz)
-    return cpu.farthest_point_sample(xyz, offsets, counts)
+    return cpu.farthest_point_sample(xyz, offsets, counts, threads)
 
 
 def _run(xyz: Tensor, offsets: Tensor, counts: list[int]) -> Tensor:
     check_scenes(xyz, offsets.numpy(), wanted=np.array(counts))
-    if (kernels := device_kernels(xyz.device)) and any(counts):
-        return kernels.farthest_point_sample(xyz, offsets.tolist(), counts)
-    return run_on_host(_on_host, xyz, offsets, counts)
+    if (backend := sampling_backend(xyz.device)) != HOST and any(counts):
+        return kernels(backend).farthest_point_sample(xyz, offsets.tolist(), counts)
+    # torchrun gives PyTorch one thread, but a GPU must not wait for the scenes one by one.
+    threads = torch.get_num_threads() if xyz.is_cpu else os.cpu_count()
+    return run_on_host(_on_host, xyz, offsets, counts, threads)
 
 
 _sample = define_tensor_op(

@@ -10,7 +10,7 @@ from pointdet_plugin.cli import main
 def test_a_sound_install(capsys):
     main(["doctor"])
     printed = capsys.readouterr().out
-    assert all(words in printed for words in ("mmdet3d ", "search ops by numba", "No problems"))
+    assert all(words in printed for words in ("mmdet3d ", "search by numba", "No problems"))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 import os
+import re
 import subprocess
 import sys
+from contextlib import contextmanager
 from itertools import accumulate
 from types import SimpleNamespace
 
@@ -17,23 +19,60 @@ from .samples import cloud
 CPU, CUDA = torch.device("cpu"), torch.device("cuda")
 
 
+@pytest.fixture
+def gpu_backends(monkeypatch):
+    """Which are installed on a GPU, each with the error that it raises, or None."""
+    installed = {"torch": None}
+
+    def try_search(name, device):
+        if installed[name]:
+            raise installed[name]
+
+    monkeypatch.delenv("TRITON_INTERPRET", raising=False)
+    monkeypatch.setattr(backends, "is_installed", installed.__contains__)
+    monkeypatch.setattr(backends, "_try_search", try_search)
+    monkeypatch.setattr(backends, "kernels", lambda name: name)
+    backends.fault.cache_clear()
+    yield installed
+    backends.fault.cache_clear()
+
+
 @pytest.mark.parametrize(
-    ("setting", "mmcv", "triton", "on_cuda", "on_cpu"),
+    ("setting", "installed", "on_cuda", "on_cpu"),
     [
-        ("", True, True, "mmcv", "numba"),
-        ("", False, True, "triton", "numba"),
-        ("auto", False, False, "torch", "numba"),
-        ("triton", True, True, "triton", "numba"),
-        ("torch", True, True, "torch", "torch"),
-        ("numba", True, True, "numba", "numba"),
+        ("", ["mmcv", "triton"], "FPS by numba, search by triton", "numba"),
+        ("", ["mmcv"], "FPS by numba, search by mmcv", "numba"),
+        ("auto", [], "FPS by numba, search by torch (small scenes) or numba", "numba"),
+        ("mmcv", ["mmcv", "triton"], "FPS by mmcv, search by mmcv", "numba"),
+        ("torch", ["mmcv", "triton"], "FPS by torch, search by torch", "torch"),
+        ("numba", ["mmcv", "triton"], "FPS by numba, search by numba", "numba"),
     ],
 )
-def test_the_choice_of_backend(monkeypatch, setting, mmcv, triton, on_cuda, on_cpu):
+def test_the_choice_of_backend(monkeypatch, gpu_backends, setting, installed, on_cuda, on_cpu):
     monkeypatch.setenv(backends.SETTING, setting)
-    monkeypatch.delenv("TRITON_INTERPRET", raising=False)
-    monkeypatch.setattr(backends, "has_mmcv_cuda", lambda: mmcv)
-    monkeypatch.setattr(backends, "has_triton", lambda: triton)
-    assert (backends.backend_name(CUDA), backends.backend_name(CPU)) == (on_cuda, on_cpu)
+    gpu_backends |= dict.fromkeys(installed)
+    assert backends.describe_backends(CUDA) == on_cuda
+    assert backends.describe_backends(CPU) == f"FPS by {on_cpu}, search by {on_cpu}"
+
+
+def test_a_backend_that_cannot_start_gives_way_and_the_log_says_so(gpu_backends):
+    gpu_backends |= {"triton": RuntimeError("Failed to find C compiler."), "mmcv": None}
+    with pytest.warns(UserWarning, match="triton backend fails on cuda.*C compiler"):
+        assert backends.search_backend(CUDA, 40000) == "mmcv"
+    assert re.search("search by mmcv.*triton.*C compiler", backends.describe_backends(CUDA))
+
+
+def test_a_search_past_a_backends_limits_goes_to_the_next(gpu_backends):
+    gpu_backends |= {"triton": None, "mmcv": None}
+    assert backends.search_backend(CUDA, 9000, lambda name: name != "triton") == "mmcv"
+    assert backends.search_backend(CUDA, 9000, lambda name: name == "torch") == "numba"
+
+
+def test_a_backend_is_tried_on_a_known_answer(monkeypatch):
+    assert backends.fault.__wrapped__("torch", CPU) == ""
+    monkeypatch.setattr(with_torch, "search", lambda *_: torch.zeros(1, 16))
+    with pytest.warns(UserWarning, match="wrong result"):
+        assert backends.fault.__wrapped__("torch", CPU)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +82,7 @@ def test_a_backend_that_cannot_serve_is_named(monkeypatch, setting, words):
     monkeypatch.setenv(backends.SETTING, setting)
     monkeypatch.setattr(backends, "has_mmcv_cuda", lambda: False)
     with pytest.raises(ValueError, match=f"POINTDET_BACKEND .*{words}"):
-        backends.backend_name(CUDA)
+        backends.sampling_backend(CUDA)
 
 
 def test_plain_pytorch_works_in_chunks(monkeypatch):
@@ -67,12 +106,32 @@ MMCV_ON_CPU = SimpleNamespace(
 )
 
 
-@pytest.mark.parametrize("k", [8, 120])
-def test_mmcvs_dense_kernels_serve_packed_scenes(monkeypatch, k):
-    is_real = torch.cuda.is_available() and backends.has_mmcv_cuda()
+def test_mmcvs_kernels_start_on_their_tensors_gpu(monkeypatch):
+    current, seen = [], []
+
+    @contextmanager
+    def on_its_gpu(tensor):
+        current.append(tensor.device)
+        yield
+        current.pop()
+
+    class Extension:
+        def __getattr__(self, name):
+            return lambda *_, **__: seen.append(list(current))
+
+    monkeypatch.setattr(with_mmcv, "on_its_gpu", on_its_gpu)
+    monkeypatch.setattr(with_mmcv, "_extension", Extension)
+    xyz = cloud("uniform", 9)
+    with_mmcv.farthest_point_sample(xyz, [0, 9], [2])
+    for radii in ((), (1.0, 0.0)):
+        with_mmcv.search(xyz, [0, 9], xyz, [0, 9], 2, *radii)
+    assert seen == [[CPU]] * 3
+
+
+def test_mmcvs_dense_kernels_serve_packed_scenes(monkeypatch):
+    k, is_real = 8, torch.cuda.is_available() and backends.has_mmcv_cuda()
     if not is_real:
         monkeypatch.setattr(with_mmcv, "_extension", lambda: MMCV_ON_CPU)
-        monkeypatch.setattr(with_mmcv, "has_triton", lambda: False)
     sizes, counts = [200, 200, 30, 200, 0, 5, 5], [20, 20, 0, 20, 0, 9, 9]
     offsets, query_offsets = (list(accumulate(part, initial=0)) for part in (sizes, counts))
     xyz, queries = cloud("uniform", sum(sizes)), cloud("uniform", sum(counts), seed=1)
@@ -85,6 +144,7 @@ def test_mmcvs_dense_kernels_serve_packed_scenes(monkeypatch, k):
     balls = with_mmcv.search(there[0], offsets, there[1], query_offsets, k, 0.3, 0.1).cpu()
     assert torch.equal(balls, ops.ball_query(xyz, queries, 0.3, k, offsets, query_offsets, 0.1))
     assert picks.dtype == near.dtype == balls.dtype == torch.int64
+    assert not with_mmcv.can_search(xyz, offsets, queries, query_offsets, 100)
 
 
 COMPILE = """
@@ -108,13 +168,15 @@ for kernel, settings in [
         source = triton.compiler.ASTSource(kernel, signature, constants)
         code = triton.compile(source, GPUTarget("cuda", capability, 32), options).asm
         print(f"sm_{capability}" in code["ptx"], len(code["cubin"]) > 0, "fma." not in code["ptx"])
+    amd = triton.compile(source, GPUTarget("hip", "gfx90a", 64), options)
+    print(len(amd.asm["hsaco"]) > 0, amd.metadata.num_warps * 64 <= 1024)
 """
 
 
-def test_the_triton_kernels_compile_for_ampere_and_hopper(tmp_path):
+def test_the_triton_kernels_compile_for_ampere_hopper_and_amd(tmp_path):
     pytest.importorskip("triton", minversion="3.3")
     settings = os.environ | {"TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path)}
     result = subprocess.run(
         [sys.executable, "-c", COMPILE], env=settings, capture_output=True, text=True
     )
-    assert result.stdout.split() == ["True"] * 24, result.stderr
+    assert result.stdout.split() == ["True"] * 32, result.stderr

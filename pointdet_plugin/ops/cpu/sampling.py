@@ -53,7 +53,9 @@ def _sample_scene(xyz: np.ndarray, first_index: int, picks: np.ndarray) -> None:
         pick = FAR - (farthest[0] & FAR)
 
 
-def farthest_point_sample(xyz: np.ndarray, offsets: np.ndarray, counts: list[int]) -> np.ndarray:
+def farthest_point_sample(
+    xyz: np.ndarray, offsets: np.ndarray, counts: list[int], threads: int
+) -> np.ndarray:
     picks = np.empty(sum(counts), np.int64)
     ends = accumulate(counts)
     scenes = [
@@ -61,5 +63,5 @@ def farthest_point_sample(xyz: np.ndarray, offsets: np.ndarray, counts: list[int
         for (start, stop), count, end in zip(pairwise(offsets.tolist()), counts, ends, strict=True)
         if count
     ]
-    parallel_map(_sample_scene, scenes, work=30 * len(xyz) + 500 * len(picks))
+    parallel_map(_sample_scene, scenes, work=30 * len(xyz) + 500 * len(picks), threads=threads)
     return picks

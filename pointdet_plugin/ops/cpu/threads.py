@@ -30,7 +30,7 @@ def _pool(process_id: int) -> ThreadPoolExecutor:
 def _on_threads(task: Callable[[], None], count: int) -> None:
     if count <= 1:
         task()
-    elif _start_team is not None and os.getpid() == _IMPORTING_PROCESS:
+    elif _start_team and os.getpid() == _IMPORTING_PROCESS and count <= torch.get_num_threads():
         # PyTorch's OpenMP threads spin after each op. Threads of our own would fight them for the
         # cores, and lose more than they gain, so the work goes to those very threads.
         _start_team(_TeamTask(lambda _: task()), None, torch.get_num_threads(), 0)
@@ -40,8 +40,8 @@ def _on_threads(task: Callable[[], None], count: int) -> None:
         wait(helpers)
 
 
-def thread_count(work: int) -> int:
-    return max(1, min(torch.get_num_threads(), work // MIN_PARALLEL_WORK))
+def thread_count(work: int, threads: int | None = None) -> int:
+    return max(1, min(threads or torch.get_num_threads(), work // MIN_PARALLEL_WORK))
 
 
 def split(start: int, stop: int, parts: int) -> list[slice]:
@@ -50,7 +50,9 @@ def split(start: int, stop: int, parts: int) -> list[slice]:
     return [slice(first, min(first + step, stop)) for first in range(start, stop, step)]
 
 
-def parallel_map(function: Callable[..., Any], calls: Sequence[tuple], work: int) -> list:
+def parallel_map(
+    function: Callable[..., Any], calls: Sequence[tuple], work: int, threads: int | None = None
+) -> list:
     """Return `[function(*call) for call in calls]`. `work` is a rough total in nanoseconds."""
     results: list = [None] * len(calls)
     pending = iter(range(len(calls)))
@@ -63,7 +65,7 @@ def parallel_map(function: Callable[..., Any], calls: Sequence[tuple], work: int
         except BaseException as error:  # it cannot pass through OpenMP
             errors.append(error)
 
-    _on_threads(drain, min(thread_count(work), len(calls)))
+    _on_threads(drain, min(thread_count(work, threads), len(calls)))
     if errors:
         raise errors[0]
     return results

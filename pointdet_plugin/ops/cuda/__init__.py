@@ -4,4 +4,5 @@ All take packed float32 points, and scene boundaries as lists. They give int64 r
 
     farthest_point_sample(xyz, offsets, counts)
     search(xyz, offsets, queries, query_offsets, k[, radius, min_radius])
+    can_search(the same arguments)
 """

@@ -13,6 +13,11 @@ from torch import Tensor
 NONE = 0x7FFFFFFF << 32  # from here up, a key stands for no point
 
 
+def on_its_gpu(tensor: Tensor) -> torch.cuda.device:
+    """Triton's and mmcv's kernels start on the current GPU, wherever their tensors are."""
+    return torch.cuda.device(tensor.device if tensor.is_cuda else -1)  # -1 changes nothing
+
+
 def squared_radii(radii: Sequence[float]) -> list[float]:
     return np.square(np.array(radii, np.float32)).tolist()
 

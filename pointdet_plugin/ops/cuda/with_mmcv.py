@@ -11,8 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..backends import has_triton
-from .keys import scenes
+from .keys import on_its_gpu, scenes
 
 MAX_K = 99  # its kNN has a heap of fixed size
 MAX_QUERIES = 4096 * 512  # past one query for each thread, its kernels lose their place
@@ -24,8 +23,9 @@ def _extension() -> Any:
     return import_module("mmcv._ext")  # not mmcv.ops, whose functions may be routed back to us
 
 
-def _other_backend() -> Any:
-    return import_module(f"{__package__}.with_{'triton' if has_triton() else 'torch'}")
+def _launch(kernel: str, *tensors: Tensor, **settings: float) -> None:
+    with on_its_gpu(tensors[0]):
+        getattr(_extension(), f"{kernel}_forward")(*tensors, **settings)
 
 
 def _dense_runs(offsets: list[int], out_offsets: list[int]) -> Iterator[tuple[slice, slice, int]]:
@@ -54,17 +54,30 @@ def _as_rows(found: Tensor, points: slice) -> Tensor:
 
 def farthest_point_sample(xyz: Tensor, offsets: list[int], counts: list[int]) -> Tensor:
     if xyz.numel() > MAX_VALUES:
-        return _other_backend().farthest_point_sample(xyz, offsets, counts)
+        raise ValueError(f"mmcv's FPS takes at most {MAX_VALUES // 3:,} points")
     parts = []
     for points, out, b in _dense_runs(offsets, list(accumulate(counts, initial=0))):
         batch = xyz[points].contiguous().view(b, -1, 3)
         picks = xyz.new_zeros((b, (out.stop - out.start) // b), dtype=torch.int32)
         nearest = batch.new_full(batch.shape[:2], torch.inf)  # its own 1e10 would cap distances
-        _extension().furthest_point_sampling_forward(
-            batch, nearest, picks, b=b, n=batch.shape[1], m=picks.shape[1]
+        _launch(
+            "furthest_point_sampling",
+            batch,
+            nearest,
+            picks,
+            b=b,
+            n=batch.shape[1],
+            m=picks.shape[1],
         )
         parts.append(_as_rows(picks, points))
     return torch.cat(parts)
+
+
+def can_search(
+    xyz: Tensor, offsets: list[int], queries: Tensor, _: list[int], k: int, *radii: float
+) -> bool:
+    too_large = max(xyz.numel(), len(queries) * k) > MAX_VALUES or len(offsets) > MAX_SCENES
+    return not too_large and len(queries) <= MAX_QUERIES and (k <= MAX_K or bool(radii))
 
 
 def search(
@@ -75,20 +88,23 @@ def search(
     k: int,
     *radii: float,
 ) -> Tensor:
-    too_large = max(xyz.numel(), len(queries) * k) > MAX_VALUES or len(offsets) > MAX_SCENES
-    if too_large or len(queries) > MAX_QUERIES or (k > MAX_K and not radii):
-        return _other_backend().search(xyz, offsets, queries, query_offsets, k, *radii)
     parts = []
     for points, out, b in _dense_runs(offsets, query_offsets):
         batch, centres = (rows.contiguous().view(b, -1, 3) for rows in (xyz[points], queries[out]))
         found = xyz.new_zeros((*centres.shape[:2], k), dtype=torch.int32)
         sizes = {"b": b, "n": batch.shape[1], "m": centres.shape[1], "nsample": k}
         if radii:
-            _extension().ball_query_forward(
-                centres, batch, found, max_radius=radii[0], min_radius=radii[1], **sizes
+            _launch(
+                "ball_query",
+                centres,
+                batch,
+                found,
+                max_radius=radii[0],
+                min_radius=radii[1],
+                **sizes,
             )
         else:
-            _extension().knn_forward(batch, centres, found, xyz.new_zeros(found.shape), **sizes)
+            _launch("knn", batch, centres, found, xyz.new_zeros(found.shape), **sizes)
             if k > sizes["n"]:  # it pads with index 0
                 found[..., sizes["n"] :] = found[..., sizes["n"] - 1, None]
         parts.append(_as_rows(found, points))

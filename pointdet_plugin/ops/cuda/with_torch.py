@@ -33,6 +33,10 @@ def farthest_point_sample(xyz: Tensor, offsets: list[int], counts: list[int]) ->
     return torch.cat([own[: out.stop - out.start] + rows.start for own, (rows, out) in by_scene])
 
 
+def can_search(*_: object) -> bool:
+    return True
+
+
 def search(
     xyz: Tensor,
     offsets: list[int],
