@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
+from operator import le
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+
+from ..ops import farthest_point_sample
 
 MIN_EXTENT = 0.1  # metres, so that a flat scene divides by no zero
 
@@ -17,6 +20,7 @@ class PointSet(NamedTuple):
     features: Tensor  # (B, M, C); C may be 0
     indices: Tensor  # (B, M) into the network's input
     offsets: tuple[int, ...] | None = None  # B + 1 scene boundaries
+    sampled_xyz: Tensor | None = None  # `xyz` itself, if FPS picked the points in this order
 
     @classmethod
     def from_input(cls, points: Tensor) -> "PointSet":
@@ -38,6 +42,22 @@ class PointSet(NamedTuple):
         if self.offsets is None:
             return [self.xyz.shape[1]] * self.xyz.shape[0]
         return [stop - start for start, stop in pairwise(self.offsets)]
+
+    def farthest(self, counts: Sequence[int]) -> Tensor:
+        """FPS: (B, count) picks, or, if packed, rows for each scene's count.
+
+        FPS gives its own picks back in their order, so only a network's first level needs it.
+        """
+        is_prefix = self.sampled_xyz is self.xyz and all(map(le, counts, self.sizes))
+        if not is_prefix:
+            return farthest_point_sample(
+                self.xyz, counts if self.offsets else counts[0], self.offsets
+            )
+        if self.offsets is None:
+            return torch.arange(counts[0], device=self.xyz.device).expand(len(self.xyz), -1)
+        spans = zip(self.offsets, counts, strict=False)
+        rows = torch.cat([torch.arange(start, start + count) for start, count in spans])
+        return rows.to(self.xyz.device, non_blocking=True)
 
     def scene_means(self) -> Tensor:
         """(B, C) features."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from ..ops import ball_query, farthest_point_sample, gather_points
+from ..ops import ball_query, gather_points
 from ..ops.packing import first_rows
 from ..ops.point_attention import place_relu
 from ..ops.pooling import segment_max
@@ -38,7 +38,7 @@ class SetAbstraction(nn.Module):
             nn.init.kaiming_normal_(weight)
 
     def forward(self, points: PointSet) -> PointSet:
-        picks = farthest_point_sample(points.xyz, self.num_points)  # (B, M)
+        picks = points.farthest([self.num_points])  # (B, M)
         centres = gather_points(points.xyz, picks)
         members = ball_query(points.xyz, centres, self.radius, self.num_neighbours)  # (B, M, K)
         if runs_eagerly_on_cpu(self.mlp, points.features) or infers_on_cpu(self.mlp, points.xyz):
@@ -46,7 +46,7 @@ class SetAbstraction(nn.Module):
         else:
             grouped = self._group(points.xyz, points.features, centres[:, :, None], members)
             features = self.mlp(grouped).max(dim=2).values
-        return PointSet(centres, features, points.indices.gather(1, picks))
+        return PointSet(centres, features, points.indices.gather(1, picks), sampled_xyz=centres)
 
     def _group(self, xyz: Tensor, features: Tensor, centres: Tensor, members: Tensor) -> Tensor:
         offsets = (gather_points(xyz, members) - centres) / self.radius

@@ -6,7 +6,7 @@ from itertools import accumulate
 import torch
 from torch import Tensor, nn
 
-from ..ops import farthest_point_sample, gather_points
+from ..ops import gather_points
 from ..ops.point_attention import relate
 from ..ops.pooling import segment_max
 from .fast_paths import is_inference, runs_eagerly_on_cpu
@@ -51,9 +51,9 @@ class TransitionDown(nn.Module):
         if not self.samples:
             return points._replace(features=self.mlp(points.features))
         counts = [self.num_points or max(size // self.stride, MIN_POINTS) for size in points.sizes]
-        picks = farthest_point_sample(points.xyz, counts, points.offsets)
-        offsets = tuple(accumulate(counts, initial=0))
-        centres = PointSet(points.xyz[picks], points.features[:0], points.indices[picks], offsets)
+        picks = points.farthest(counts)
+        xyz, offsets = points.xyz[picks], tuple(accumulate(counts, initial=0))
+        centres = PointSet(xyz, points.features[:0], points.indices[picks], offsets, xyz)
         near = Neighbourhood.search(points, centres, self.num_neighbours)
         return centres._replace(features=self._pool(points.features, near))
 
