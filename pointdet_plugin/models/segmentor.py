@@ -7,6 +7,7 @@ import torch
 from mmdet3d.models import EncoderDecoder3D
 from mmdet3d.registry import MODELS
 from mmdet3d.structures import Det3DDataSample
+from mmengine.config import ConfigDict
 from torch import Tensor
 
 from .batching import stack_if_equal
@@ -19,11 +20,14 @@ Inputs = dict[str, list[Tensor]]
 class PointSegmentor(EncoderDecoder3D):
     """`EncoderDecoder3D` without padding, and with `test_cfg=dict(mode="voxel", ...)`.
 
-    That mode takes the `voxel_size`, `max_points` and `max_passes` of `label_room`.
+    That mode takes the `voxel_size`, `max_points`, `max_passes` and `batch_size` of `label_room`.
+    Validation makes `val_passes` passes, by default one.
 
     Args:
         from_corner: Move each crop's lowest corner to the origin, as Point Transformer does.
     """
+
+    test_cfg: Any
 
     def __init__(self, *args: Any, from_corner: bool = True, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -46,13 +50,21 @@ class PointSegmentor(EncoderDecoder3D):
             losses |= self._loss_regularization_forward_train()
         return losses
 
+    def val_step(self, data: Any) -> list[Det3DDataSample]:
+        settings = self.test_cfg
+        self.test_cfg = ConfigDict(settings, max_passes=settings.get("val_passes", 1))
+        try:
+            return super().val_step(data)
+        finally:
+            self.test_cfg = settings
+
     def inference(self, points: Tensor, batch_input_metas: list[dict], rescale: bool) -> Tensor:
-        settings = dict(self.test_cfg)
+        settings = {key: value for key, value in self.test_cfg.items() if key != "val_passes"}
         if settings.pop("mode") != "voxel":
             return super().inference(points, batch_input_metas, rescale)
 
-        def network(crop: Tensor) -> Tensor:
-            return self.encode_decode(crop[None], batch_input_metas)[0].T
+        def network(crops: Tensor) -> Tensor:
+            return self.encode_decode(crops, batch_input_metas * len(crops)).mT
 
         rooms = [label_room(network, room.float(), self.num_classes, **settings) for room in points]
         return torch.stack(rooms).mT

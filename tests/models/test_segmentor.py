@@ -21,16 +21,37 @@ def test_crops_cover_every_point():
     assert len(crops) < 25
 
 
+@pytest.mark.parametrize("batch_size", [1, 10])
 @pytest.mark.parametrize("max_points", [100, 10_000])
-def test_every_point_gets_its_own_logits(max_points):
+def test_every_point_gets_its_own_logits(max_points, batch_size):
     points, seen = torch.rand(2000, 5), []
 
-    def network(crop):
-        seen.append(len(crop))
-        return crop[:, 3:]
+    def network(crops):
+        seen.append(crops.shape[:2])
+        return crops[..., 3:]
 
-    assert_close(label_room(network, points, 2, 0.2, max_points), points[:, 3:])
-    assert max(seen) == min(max_points, 125)
+    assert_close(label_room(network, points, 2, 0.2, max_points, None, batch_size), points[:, 3:])
+    assert max(seen) == (batch_size, min(max_points, 125))
+
+
+@torch.no_grad()
+def test_validation_makes_one_pass_and_testing_all_in_batches():
+    model = segmentor({"model.test_cfg.voxel_size": 0.25, "model.test_cfg.batch_size": 10}).eval()
+    room, seen = torch.cat([torch.zeros(1, 6), *[torch.rand(100, 6)] * 3]), []
+    model.backbone.register_forward_pre_hook(lambda _, inputs: seen.append(len(inputs[0])))
+
+    def logits(step):
+        seen.clear()
+        (sample,) = step({"inputs": {"points": [room]}, "data_samples": [Det3DDataSample()]})
+        return sample.pts_seg_logits.pts_seg_logits
+
+    logits(model.val_step)
+    assert seen == [1]
+    batched, passes = logits(model.test_step), sum(seen)
+    assert seen[0] == 10
+    model.test_cfg.batch_size = 1
+    assert_close(logits(model.test_step), batched)
+    assert seen == [1] * passes
 
 
 def test_with_one_pass_a_point_takes_its_voxels_logits():
@@ -39,7 +60,7 @@ def test_with_one_pass_a_point_takes_its_voxels_logits():
     )
     for passes, expected in ((1, [1, 2, 1, 2, 1]), (2, [1, 2, 3, 4, 2])):
         assert (
-            label_room(lambda crop: crop[:, 3:], points, 1, 1.0, 99, passes)[:, 0].tolist()
+            label_room(lambda crops: crops[..., 3:], points, 1, 1.0, 99, passes)[:, 0].tolist()
             == expected
         )
 

@@ -37,7 +37,7 @@ class PointTransformerSegHead(Base3DDecodeHead):
     def loss_by_feat(
         self, seg_logit: Tensor, samples: Sequence[Det3DDataSample]
     ) -> dict[str, Tensor]:
-        labels = torch.cat([sample.gt_pts_seg.pts_semantic_mask for sample in samples])
+        labels = torch.cat([sample.gt_pts_seg.pts_semantic_mask for sample in samples]).long()
         logits = seg_logit.mT.flatten(0, 1).float()
         settings: dict[str, Any] = {"ignore_index": self.ignore_index}
         if getattr(self.loss_decode, "avg_non_ignore", False):
