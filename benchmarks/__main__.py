@@ -9,13 +9,14 @@ from mmengine.registry import init_default_scope
 
 import pointdet_plugin  # noqa: F401
 
-from . import clouds, commands, evaluation, loading, models, search_ops
+from . import clouds, commands, device_costs, evaluation, loading, models, search_ops
 
 PARTS = {
     "ops": search_ops.by_size,
     "clouds": search_ops.by_cloud,
     "models": models.by_task,
     "model-clouds": models.by_cloud,
+    "device-costs": device_costs.run,
     "evaluation": evaluation.run,
     "loading": loading.run,
     "commands": commands.run,

@@ -3,10 +3,14 @@
 from functools import cache
 
 import numpy as np
+import torch
+from mmdet3d.structures import Det3DDataSample, PointData
+from mmengine.structures import InstanceData
 
 from pointdet_plugin.datasets.layout import Scan
 from pointdet_plugin.datasets.rooms import generate_room
 from pointdet_plugin.io import read_points
+from pointdet_plugin.structures import depth_boxes
 
 SCANNED = 50_000  # a larger room repeats these points, each moved a little
 
@@ -33,6 +37,15 @@ class Scans:
         xyz = self.cloud.xyz[rows] - self.cloud.xyz.min(0)
         rgb = np.zeros_like(xyz) if self.cloud.rgb is None else self.cloud.rgb[rows]
         return _room(seed, len(rows))._replace(points=np.hstack([xyz, rgb]).astype("f4"))
+
+
+def as_sample(scan: Scan) -> Det3DDataSample:
+    sample = Det3DDataSample()
+    sample.gt_instances_3d = InstanceData(
+        bboxes_3d=depth_boxes(torch.from_numpy(scan.boxes)), labels_3d=torch.from_numpy(scan.labels)
+    )
+    sample.gt_pts_seg = PointData(pts_semantic_mask=torch.from_numpy(scan.point_labels))
+    return sample
 
 
 def _sweep(rng: np.random.Generator, count: int) -> np.ndarray:

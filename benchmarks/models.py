@@ -6,19 +6,16 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 from mmdet3d.registry import MODELS as REGISTRY
-from mmdet3d.structures import Det3DDataSample, PointData
 from mmengine.config import Config
 from mmengine.optim import build_optim_wrapper
-from mmengine.structures import InstanceData
 from scipy.spatial import QhullError
 from torch.utils.flop_counter import FlopCounterMode, sdpa_backward_flop_count, sdpa_flop_count
 
 from pointdet_plugin import config_path
 from pointdet_plugin.datasets.layout import Scan
-from pointdet_plugin.structures import depth_boxes
 
 from . import official
-from .clouds import unusual
+from .clouds import as_sample, unusual
 from .timing import Work, median_times, peak_megabytes, print_header, print_row, race
 
 # Each with its config, and the official model that it is measured against.
@@ -28,15 +25,6 @@ MODELS = {
     "PTv1": ("ptv1_4xb4_s3dis-seg", "PTv1"),
     "PointDet": ("pointdet_1xb8_scannet-3d", "3DETR-m"),
 }
-
-
-def _sample(scan: Scan) -> Det3DDataSample:
-    sample = Det3DDataSample()
-    sample.gt_instances_3d = InstanceData(
-        bboxes_3d=depth_boxes(torch.from_numpy(scan.boxes)), labels_3d=torch.from_numpy(scan.labels)
-    )
-    sample.gt_pts_seg = PointData(pts_semantic_mask=torch.from_numpy(scan.point_labels))
-    return sample
 
 
 def _features(scan: Scan, channels: int) -> torch.Tensor:
@@ -54,7 +42,7 @@ def ours(name: str, scans: list[Scan], device: torch.device) -> tuple[Work, Work
     optimizer = build_optim_wrapper(model, config.optim_wrapper).optimizer
     scenes = [_features(scan, model.backbone.in_channels).to(device) for scan in scans]
     samples, mode = (
-        [_sample(scan).to(device) for scan in scans],
+        [as_sample(scan).to(device) for scan in scans],
         "tensor" if name == "PTv1" else "predict",
     )
 

@@ -1,5 +1,7 @@
 """MMDetection3D's points and boxes. Only here are its bottom-centred boxes converted."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from mmdet3d.structures import BaseInstance3DBoxes, BasePoints, DepthInstance3DBoxes
@@ -15,6 +17,15 @@ def box_tensor(boxes: BaseInstance3DBoxes | Tensor) -> Tensor:
     if isinstance(boxes, Tensor):
         return boxes
     return torch.cat([boxes.gravity_center, boxes.tensor[:, 3:7]], dim=1)
+
+
+def joined_box_tensor(scenes: Sequence[BaseInstance3DBoxes]) -> Tensor:
+    """`box_tensor` of several scenes' boxes, in the ops of one."""
+    if all(type(boxes) is DepthInstance3DBoxes for boxes in scenes):
+        return box_tensor(
+            DepthInstance3DBoxes(torch.cat([boxes.tensor[:, :7] for boxes in scenes]))
+        )
+    return torch.cat(list(map(box_tensor, scenes)))
 
 
 def depth_boxes(boxes: Tensor, oriented: bool = True) -> DepthInstance3DBoxes:

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from .norm import has_cpu_kernel
 
 CACHE_FLOATS = 1 << 20  # the size of the pieces that inference works in
+RECOMPUTED_FLOATS = 1 << 24  # smaller tensors cost a GPU more in launches than in memory
 
 _is_compiling: Callable[[], bool]
 _is_autocasting: Callable[[], bool]
@@ -40,6 +41,11 @@ def runs_eagerly_on_cpu(module: nn.Module, features: Tensor) -> bool:
     return is_eager_cpu_float(features) and all(
         has_cpu_kernel(norm, features) for norm in _norms(module)
     )
+
+
+def worth_recomputing(floats: int) -> bool:
+    """Whether to drop activations of this size. A compiler decides for itself."""
+    return not _is_compiling() and torch.is_grad_enabled() and floats >= RECOMPUTED_FLOATS
 
 
 def is_inference(module: nn.Module) -> bool:

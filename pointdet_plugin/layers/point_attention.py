@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from ..ops import gather_points
 from ..ops.point_attention import aggregate, relate, relate_narrowly
-from .fast_paths import is_inference, runs_eagerly_on_cpu
+from .fast_paths import is_inference, runs_eagerly_on_cpu, worth_recomputing
 from .mlp import MLP
 from .neighbourhood import Neighbourhood
 from .norm import as_affine, norm_relu
@@ -55,6 +55,11 @@ class PointAttention(nn.Module):
         if self.fusable and runs_eagerly_on_cpu(self, features):
             fused = self._folded if is_inference(self) else self._fused
             return fused(features, neighbourhood)
+        if worth_recomputing(neighbourhood.indices.numel() * features.shape[1]):
+            return recomputed(self, features, neighbourhood, call=self._attend)
+        return self._attend(features, neighbourhood)
+
+    def _attend(self, features: Tensor, neighbourhood: Neighbourhood) -> Tensor:
         query = self.query(features)[:, None]
         keys = gather_points(self.key(features), neighbourhood.indices)  # (N, K, C)
         values = gather_points(self.value(features), neighbourhood.indices)

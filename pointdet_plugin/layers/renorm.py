@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..ops.batch_norm import row_moments
+
 
 class BatchRenorm(nn.BatchNorm1d):
     """Has BatchNorm's gradients, but gives what the running statistics would, in training too.
@@ -17,19 +19,16 @@ class BatchRenorm(nn.BatchNorm1d):
         """Track a batch's statistics. Give a weight and bias that swap them for the running."""
         layer: Any = self
         layer.num_batches_tracked += 1
-        share = (1 / layer.num_batches_tracked).clamp(min=layer.momentum).to(mean.dtype)
-        layer.running_mean.lerp_(mean, share)
-        inverse_std = (layer.running_var.lerp_(variance, share) + self.eps).rsqrt()
-        scale = (variance + self.eps).sqrt() * inverse_std
-        shift = (mean - layer.running_mean) * inverse_std
-        return self.weight * scale, torch.addcmul(self.bias, self.weight, shift)
+        share = layer.num_batches_tracked.reciprocal().clamp_(min=layer.momentum).to(mean.dtype)
+        variances = variance, layer.running_var.lerp_(variance, share)
+        std, running_std = torch._foreach_sqrt(torch._foreach_add(variances, self.eps))
+        gain, shift = self.weight / running_std, mean - layer.running_mean.lerp_(mean, share)
+        return gain * std, torch.addcmul(self.bias, gain, shift)
 
     def forward(self, rows: Tensor) -> Tensor:
         if not self.training:
             return super().forward(rows)
-        values = rows.detach().to(self.weight.dtype)
-        mean = values.mean(0)
-        affine = self.corrected_affine(mean, (values - mean).square_().mean(0))
+        affine = self.corrected_affine(*row_moments(rows.to(self.weight.dtype)))
         return functional.batch_norm(rows, None, None, *affine, training=True, eps=self.eps)
 
 

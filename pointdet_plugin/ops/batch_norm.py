@@ -4,6 +4,7 @@ PyTorch's CPU kernel adds channel-last rows one by one in float32. Over the mill
 abstraction, that puts errors in the third digit.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -57,13 +58,20 @@ class _BatchNormReLU(torch.autograd.Function):
         return grad_rows, products * inverse_std, sums, None, None, None
 
 
-def row_moments(rows: Tensor, counts: Tensor) -> Tensor:
-    """(2, C): the mean and variance of (N, C) float32 rows, each `counts` times over."""
-    return _moments(rows.detach(), counts)
+def row_moments(rows: Tensor, counts: Tensor | None = None) -> Sequence[Tensor]:
+    """The mean and variance of (N, C) rows. On a CPU in float32, each may count several times."""
+    if counts is None and not (rows.is_cpu and rows.dtype == torch.float32):
+        return torch.var_mean(rows.detach(), 0, correction=0)[::-1]
+    return _moments(rows.detach(), rows.new_ones(len(rows)) if counts is None else counts).unbind()
 
 
 def batch_norm_relu(
-    rows: Tensor, counts: Tensor, moments: Tensor, weight: Tensor, bias: Tensor, eps: float
+    rows: Tensor,
+    counts: Tensor,
+    moments: Sequence[Tensor],
+    weight: Tensor,
+    bias: Tensor,
+    eps: float,
 ) -> Tensor:
     """Normalise rows by their own `row_moments`."""
     mean, variance = moments

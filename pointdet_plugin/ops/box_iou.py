@@ -5,12 +5,13 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from .boxes import to_frames
 from .checks import check_rows
 from .cpu import box_iou as cpu
 from .library import define_op
-from .overlap import overlap_score, separated, shared_volume
+from .overlap import aligned_score, overlap_score
 
 _box_overlap = define_op(
     "box_overlap(Tensor a, Tensor b, bool generalized) -> Tensor",
@@ -41,10 +42,11 @@ class _PairedOverlap(torch.autograd.Function):
         return *_pair_gradients(*ctx.saved_tensors, ctx.generalized, grad), None
 
 
-def _with_tensors(a: Tensor, b: Tensor, generalized: bool) -> Tensor:
-    first, second = to_frames(a)[..., None, :].unbind(-1), to_frames(b)[..., None, :, :].unbind(-1)
-    shared = torch.where(separated(first, second), 0, shared_volume(first, second))
-    return overlap_score(first, second, shared, generalized)
+def _with_tensors(a: Tensor, b: Tensor, generalized: bool, oriented: bool) -> Tensor:
+    """Score boxes that broadcast."""
+    if not oriented:
+        return aligned_score(a, b, generalized)
+    return overlap_score(to_frames(a).unbind(-1), to_frames(b).unbind(-1), generalized)
 
 
 def _with_kernel(a: Tensor, b: Tensor, generalized: bool) -> Tensor:
@@ -58,36 +60,40 @@ def _with_kernel(a: Tensor, b: Tensor, generalized: bool) -> Tensor:
     return scores.view(*batch, a.shape[-2], b.shape[-2]).to(a.dtype)
 
 
-def _score(a: Tensor, b: Tensor, paired: bool, generalized: bool) -> Tensor:
+def _score(a: Tensor, b: Tensor, paired: bool, oriented: bool, generalized: bool) -> Tensor:
     check_rows("a", a, 7, dims=None)
     check_rows("b", b, 7, dims=None)
-    if paired:
-        if a.shape != b.shape:
-            raise ValueError(
-                f"paired boxes need one shape, not {tuple(a.shape)} and {tuple(b.shape)}"
-            )
-        if a.is_cpu and a.dtype == b.dtype == torch.float32:
-            frames = (to_frames(boxes.double()).reshape(-1, 8) for boxes in (a, b))
-            return _PairedOverlap.apply(*frames, generalized).view(a.shape[:-1]).float()
-        return _score(a[..., None, :], b[..., None, :], False, generalized)[..., 0, 0]
-    if a.dim() < 2 or b.dim() < 2:
+    if paired and a.shape != b.shape:
+        raise ValueError(f"paired boxes need one shape, not {tuple(a.shape)} and {tuple(b.shape)}")
+    if not paired and min(a.dim(), b.dim()) < 2:
         raise ValueError("a and b must have shape (..., N, 7), unless they are paired")
 
     dtype = torch.float64 if torch.float64 in (a.dtype, b.dtype) else torch.float32
+    a, b = a.to(dtype), b.to(dtype)
     needs_grad = torch.is_grad_enabled() and (a.requires_grad or b.requires_grad)
-    compute = _with_kernel if a.is_cpu and not needs_grad else _with_tensors
-    return compute(a.to(dtype), b.to(dtype), generalized)
+    if not a.is_cpu or (needs_grad and not (paired and dtype == torch.float32)):
+        a, b = (a, b) if paired else (a[..., None, :], b[..., None, :, :])
+        return _with_tensors(a, b, generalized, oriented)
+    if not oriented:
+        a, b = (functional.pad(boxes[..., :6], (0, 1)) for boxes in (a, b))
+    if paired:
+        frames = (to_frames(boxes.double()).reshape(-1, 8) for boxes in (a, b))
+        return _PairedOverlap.apply(*frames, generalized).view(a.shape[:-1]).to(dtype)
+    return _with_kernel(a, b, generalized)
 
 
-def box_iou_3d(a: Tensor, b: Tensor, paired: bool = False) -> Tensor:
-    """IoU of (..., N, 7) with (..., M, 7) boxes as (..., N, M), or row by row if `paired`."""
-    return _score(a, b, paired, generalized=False)
+def box_iou_3d(a: Tensor, b: Tensor, paired: bool = False, oriented: bool = True) -> Tensor:
+    """IoU of (..., N, 7) with (..., M, 7) boxes as (..., N, M), or row by row if `paired`.
+
+    Unless they are `oriented`, their yaws are taken to be 0, which saves a GPU most of the work.
+    """
+    return _score(a, b, paired, oriented, generalized=False)
 
 
-def box_giou_3d(a: Tensor, b: Tensor, paired: bool = False) -> Tensor:
-    """GIoU, shaped as in `box_iou_3d`.
+def box_giou_3d(a: Tensor, b: Tensor, paired: bool = False, oriented: bool = True) -> Tensor:
+    """GIoU, with the arguments of `box_iou_3d`.
 
     The enclosure is the smaller of the two that align with either box. So turning a scene changes
     no score, and boxes of equal yaw get the usual axis-aligned GIoU.
     """
-    return _score(a, b, paired, generalized=True)
+    return _score(a, b, paired, oriented, generalized=True)

@@ -6,15 +6,15 @@ tensors that broadcast, or, inside a kernel, scalars.
 
 from typing import Any
 
-from torch import clamp, maximum, minimum
+from torch import Tensor, broadcast_tensors, clamp, maximum, minimum, stack, where
 
 Value = Any  # a tensor, or a scalar inside a kernel
 Values = Any  # a sequence of them
 
 
-def safe_ratio(top: Value, bottom: Value) -> Value:
-    """Divide, but by 1 in place of 0. No caller's result depends on the quotient there."""
-    return top / (bottom + (abs(bottom) < 1e-18))
+def divisor(value: Value) -> Value:
+    """The value, or 1 in place of 0. No caller's result depends on the quotient there."""
+    return value + (abs(value) < 1e-18)
 
 
 def seen_from(viewer: Values, box: Values) -> Values:
@@ -35,65 +35,97 @@ def joint_length(centre: Value, half: Value, other_half: Value) -> Value:
     return 2 * (half + other_half) - common_length(centre, half, other_half)
 
 
-def apart_along(viewer: Values, box: Values) -> Value:
-    x, y, ux, uy, vx, vy = seen_from(viewer, box)
-    apart_in_x = abs(x) >= abs(ux) + abs(vx) + viewer[3]
-    return apart_in_x | (abs(y) >= abs(uy) + abs(vy) + viewer[4])
+def extents(seen: Values) -> Values:
+    """The centre and the half sizes of a footprint's hull, in the axes that it is seen in."""
+    x, y, ux, uy, vx, vy = seen
+    return x, y, abs(ux) + abs(vx), abs(uy) + abs(vy)
 
 
-def separated(a: Values, b: Values) -> Value:
-    """Whether a face of either box parts the two. It makes their IoU exactly 0."""
-    return (abs(a[2] - b[2]) >= a[5] + b[5]) | apart_along(a, b) | apart_along(b, a)
+def apart_along(viewer: Values, hull: Values) -> Value:
+    return (abs(hull[0]) >= hull[2] + viewer[3]) | (abs(hull[1]) >= hull[3] + viewer[4])
 
 
 def clip_span(start: Value, end: Value, limit: Value) -> Values:
     """Clip a span to ±limit. Give its new ends and the fraction cut from each."""
-    new_start = minimum(maximum(start, -limit), limit)
-    new_end = minimum(maximum(end, -limit), limit)
-    head = clamp(safe_ratio(new_start - start, end - start), 0.0, 1.0)
-    tail = clamp(safe_ratio(end - new_end, end - start), 0.0, 1.0)
+    low, length = -limit, divisor(end - start)
+    new_start, new_end = minimum(maximum(start, low), limit), minimum(maximum(end, low), limit)
+    head = clamp((new_start - start) / length, 0.0, 1.0)
+    tail = clamp((end - new_end) / length, 0.0, 1.0)
     return new_start, new_end, head, tail
 
 
 def edge_area(x0: Value, y0: Value, x1: Value, y1: Value, viewer: Values) -> Value:
     """The integral of x dy along an edge, with both clipped to the viewer's footprint."""
     low, high, head, tail = clip_span(y0, y1, viewer[4])
-    first, last, head, tail = clip_span(x0 + head * (x1 - x0), x1 - tail * (x1 - x0), viewer[3])
+    dx = x1 - x0
+    first, last, head, tail = clip_span(x0 + head * dx, x1 - tail * dx, viewer[3])
     mean_x = (first + last + (head - tail) * (first - last)) / 2
     return mean_x * (high - low)
 
 
-def shared_volume(a: Values, b: Values) -> Value:
-    """The intersection of boxes that are not `separated`.
+def corners(centre: Value, u: Value, v: Value) -> Values:
+    """One coordinate of a footprint's corners, counter-clockwise, from its half-edge vectors."""
+    diagonal, other = u + v, u - v
+    return centre + diagonal, centre - other, centre - diagonal, centre + other
 
-    Pressing the outline of a into the rectangle b leaves a loop around exactly their shared area,
-    which Green's theorem measures. No vertex is found or sorted, so coincident edges are not a
-    special case.
+
+def outline_area(xs: Values, ys: Values, viewer: Values) -> Value:
+    """The sum over the edges between four corners. Tensors take all four in the same ops."""
+    x, y = stack(broadcast_tensors(*xs)), stack(broadcast_tensors(*ys))
+    return edge_area(x, y, x.roll(-1, 0), y.roll(-1, 0), viewer).sum(0)
+
+
+def shared_area(seen: Values, viewer: Values) -> Value:
+    """The intersection of two footprints.
+
+    Pressing the outline of one into the viewer's rectangle leaves a loop around exactly their
+    shared area, which Green's theorem measures. No vertex is found or sorted, so coincident edges
+    are not a special case.
     """
-    x, y, ux, uy, vx, vy = seen_from(b, a)
-    x0, x1, x2, x3 = x + (ux + vx), x - (ux - vx), x - (ux + vx), x + (ux - vx)
-    y0, y1, y2, y3 = y + (uy + vy), y - (uy - vy), y - (uy + vy), y + (uy - vy)
-    area = (
-        edge_area(x0, y0, x1, y1, b)
-        + edge_area(x1, y1, x2, y2, b)
-        + edge_area(x2, y2, x3, y3, b)
-        + edge_area(x3, y3, x0, y0, b)
-    )
-    return area * common_length(a[2] - b[2], a[5], b[5])
+    x, y, ux, uy, vx, vy = seen
+    return outline_area(corners(x, ux, vx), corners(y, uy, vy), viewer)
 
 
-def enclosing_area(viewer: Values, box: Values) -> Value:
-    x, y, ux, uy, vx, vy = seen_from(viewer, box)
-    width = joint_length(x, abs(ux) + abs(vx), viewer[3])
-    return width * joint_length(y, abs(uy) + abs(vy), viewer[4])
+def shared_unless(apart: Value, seen: Values, viewer: Values) -> Value:
+    return where(apart, 0, shared_area(seen, viewer))
 
 
-def overlap_score(a: Values, b: Values, shared: Value, generalized: bool) -> Value:
-    """IoU or GIoU, given the shared volume."""
+def enclosing_area(viewer: Values, hull: Values) -> Value:
+    return joint_length(hull[0], hull[2], viewer[3]) * joint_length(hull[1], hull[3], viewer[4])
+
+
+def share_of(part: Value, whole: Value) -> Value:
+    return clamp(part / divisor(whole), 0.0, 1.0)
+
+
+def overlap_score(a: Values, b: Values, generalized: bool) -> Value:
+    """IoU or GIoU."""
+    a_seen = seen_from(b, a)
+    hull_of_a, hull_of_b = extents(a_seen), extents(seen_from(a, b))
+    height = common_length(a[2] - b[2], a[5], b[5])
+    # Where a face of either box parts the two, their IoU is exactly 0.
+    apart = (height <= 0) | apart_along(a, hull_of_b) | apart_along(b, hull_of_a)
+    shared = shared_unless(apart, a_seen, b) * height
     union = 8 * (a[3] * a[4] * a[5] + b[3] * b[4] * b[5]) - shared
-    iou = clamp(safe_ratio(shared, union), 0.0, 1.0)
     if not generalized:
-        return iou
-    area = minimum(enclosing_area(a, b), enclosing_area(b, a))
-    enclosure = area * joint_length(a[2] - b[2], a[5], b[5])
-    return iou - clamp(safe_ratio(enclosure - union, enclosure), 0.0, 1.0)
+        return share_of(shared, union)
+    area = minimum(enclosing_area(a, hull_of_b), enclosing_area(b, hull_of_a))
+    enclosure = area * (2 * (a[5] + b[5]) - height)
+    return share_of(shared, union) - share_of(enclosure - union, enclosure)
+
+
+def aligned_score(a: Tensor, b: Tensor, generalized: bool) -> Tensor:
+    """`overlap_score` of (..., 7) boxes with yaw 0, in a sixth of the ops."""
+    shift, half_a, half_b = a[..., :3] - b[..., :3], a[..., 3:6].abs() / 2, b[..., 3:6].abs() / 2
+    common = common_length(shift, half_a, half_b)
+    shared = _volume(common.relu())
+    union = 8 * (_volume(half_a) + _volume(half_b)) - shared
+    if not generalized:
+        return share_of(shared, union)
+    enclosure = _volume(2 * (half_a + half_b) - common)
+    return share_of(shared, union) - share_of(enclosure - union, enclosure)
+
+
+def _volume(sizes: Tensor) -> Tensor:
+    dx, dy, dz = sizes.unbind(-1)  # the gradient of `prod` would wait for a GPU, to look for zeros
+    return dx * dy * dz

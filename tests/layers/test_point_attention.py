@@ -125,3 +125,16 @@ def test_the_pooling_block_equals_its_float64_twin():
     expected = exact(exact_points.features, Neighbourhood.search(exact_points, exact_points, 8))
     assert_same_step(layer, out, exact, expected)
     assert relative_error(points.features.grad, exact_points.features.grad) < 1e-5
+
+
+def test_large_attention_is_recomputed_with_the_same_result(monkeypatch):
+    points = packed_twins(16)[1]
+    near = Neighbourhood.search(points, points, 8)
+    layer = with_random_norms(PointAttention(16)).double()
+    kept = copy.deepcopy(layer)
+    expected, saved = kept(points.features, near), []
+    monkeypatch.setattr("pointdet_plugin.layers.fast_paths.RECOMPUTED_FLOATS", 1000)
+    with torch.autograd.graph.saved_tensors_hooks(lambda x: saved.append(x) or x, lambda x: x):
+        out = layer(points.features, near)
+    assert max(tensor.numel() for tensor in saved) == points.features.numel()
+    assert_same_step(layer, out, kept, expected)

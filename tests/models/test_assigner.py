@@ -1,11 +1,15 @@
 from itertools import permutations
 
+import numpy as np
 import pytest
 import torch
 from mmdet3d.registry import TASK_UTILS
 from mmengine.structures import InstanceData
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 from pointdet_plugin.models.assigners import CenterCost3D, ObjectnessCost, SetAssigner3D
+from pointdet_plugin.models.assigners.matching import cheapest_matching
 from pointdet_plugin.ops import box_giou_3d
 from pointdet_plugin.structures import depth_boxes
 
@@ -125,3 +129,29 @@ def test_each_box_takes_several_queries_but_starves_no_other():
 
 def test_a_pair_that_costs_too_much_is_not_matched():
     assert nearest_matches([0, 0.1, 3], [0, 10], max_cost=0.7) == [1, 0, 0]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_shortlists_find_the_cheapest_matching(seed):
+    rng = np.random.default_rng(seed)
+    starts = rng.random((2000, 3)).round(1 if seed % 3 == 0 else 6)
+    centres = rng.random((rng.integers(1, 25), 3)) * rng.choice([0.01, 0.2, 1])  # some compete
+    costs = cdist(starts, centres).astype("f4") * rng.uniform(1, 9, len(centres)).astype("f4")
+    costs = costs.clip(max=rng.choice([0.2, np.inf]))
+    queries, boxes = cheapest_matching(costs, 5)
+    assert len(set(queries)) == len(queries)
+    assert np.bincount(boxes).tolist() == [5] * len(centres)
+    whole = costs.repeat(5, axis=1).astype(float)
+    least = whole[linear_sum_assignment(whole)].sum()
+    assert costs[queries, boxes].sum(dtype=float) == pytest.approx(least, rel=1e-12)
+
+
+def test_a_subclass_with_its_own_call_gets_single_scenes():
+    class Farthest(CenterCost3D):
+        def __call__(self, pred_instances, gt_instances, img_meta=None):
+            assert pred_instances.bboxes_3d.dim() == 2
+            return -super().__call__(pred_instances, gt_instances, img_meta)
+
+    predicted, true = scene(9, 1)
+    farthest = (predicted.bboxes_3d - true.bboxes_3d)[:, :3].abs().sum(1).argmax()
+    assert SetAssigner3D({"type": Farthest}).assign(predicted, true).gt_inds.argmax() == farthest

@@ -7,6 +7,8 @@ from mmdet3d.structures import Det3DDataSample
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_flatten
 
+from benchmarks.device_costs import STEPS, step_costs
+
 from ..helpers import load_config, room_batch, seg_sample
 
 MATCHERS = {
@@ -87,3 +89,10 @@ def test_half_precision_keeps_the_losses_in_float32(name, dtype, device):
     loss.backward()
     assert {term.dtype for term in terms.values()} == {torch.float32}
     assert all(weight.grad.isfinite().all() for weight in model.parameters())
+
+
+@pytest.mark.parametrize("name", STEPS)
+def test_a_step_keeps_to_its_budget_of_ops_and_memory(name):
+    costs = step_costs(name)
+    assert costs.forward_ops <= (3500 if "pointdet" in name else 2000)
+    assert "ptv1" not in name or costs.saved_gigabytes <= 7

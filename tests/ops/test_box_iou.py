@@ -131,3 +131,15 @@ def test_paired_gradients_equal_those_of_the_formulas(op, scale):
     ]
     assert gradients[1].abs().max() > 0.1
     assert_close(*gradients, atol=1e-5 * gradients[1].abs().max(), rtol=1e-4)
+
+
+@pytest.mark.parametrize("score", [ops.box_iou_3d, ops.box_giou_3d])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@pytest.mark.parametrize("paired", [False, True])
+def test_the_short_form_equals_the_long_one_at_yaw_0(score, dtype, paired):
+    a, b = (random_boxes(60, seed).to(dtype).requires_grad_() for seed in (0, 1))
+    short = score(a, b, paired, oriented=False)
+    long = score(*(boxes * torch.tensor([1] * 6 + [0]) for boxes in (a, b)), paired)
+    torch.testing.assert_close(short, long)
+    gradients = [torch.autograd.grad(scores.sum(), (a, b)) for scores in (short, long)]
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)

@@ -11,10 +11,12 @@ from mmdet.models.task_modules import AssignResult, BaseAssigner
 from mmdet3d.registry import TASK_UTILS
 from mmengine.logging import print_log
 from mmengine.structures import InstanceData
-from scipy.optimize import linear_sum_assignment
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
-from .costs import SceneMeta
+from ...structures import box_tensor
+from .costs import BatchedCost, SceneMeta, stack_scenes
+from .matching import cheapest_matching
 
 
 @TASK_UTILS.register_module()
@@ -68,39 +70,52 @@ class SetAssigner3D(BaseAssigner):
         num_layers: int = 1,
     ) -> Tensor:  # (L, B, Q): a box's number in its scene, counted from 1, or 0 for no box
         """Match every layer of every scene on its own, with one copy to the host."""
-        scenes = list(zip(pred_instances, gt_instances, metas, strict=True))
-        costs = [torch.stack(self._terms(*scene)).sum(0).flatten() for scene in scenes]
-        ends = np.cumsum([len(cost) for cost in costs])
-        on_host = np.split(torch.cat(costs).cpu().numpy(), ends[:-1])
+        terms = self._terms(pred_instances, gt_instances, metas)
+        costs = torch.stack(terms).sum(0).cpu().numpy()
 
         num_queries = len(pred_instances[0]) // num_layers
-        gt_inds = np.zeros((num_layers, len(scenes), num_queries), np.int64)
-        for position, (scene, cost) in enumerate(zip(scenes, on_host, strict=True)):
-            num_boxes = len(gt_instances[position])
+        gt_inds = np.zeros((num_layers, len(costs), num_queries), np.int64)
+        for position, num_boxes in enumerate(map(len, gt_instances)):
+            cost = costs[position, :, :num_boxes]
             if not np.isfinite(cost).all():
-                raise ValueError(self._describe_non_finite(position, *scene))
+                own_terms = [term[position, :, :num_boxes] for term in terms]
+                raise ValueError(self._describe_non_finite(own_terms, position, metas[position]))
             if num_boxes > num_queries:
                 self._say_too_few_queries(num_boxes, num_queries)
             copies = max(1, min(self.queries_per_box, num_queries // max(num_boxes, 1)))
             for layer, matrix in enumerate(cost.reshape(num_layers, num_queries, num_boxes)):
                 matrix = matrix.clip(max=self.max_cost)
-                queries, places = linear_sum_assignment(matrix.repeat(copies, axis=1))
-                boxes = places // copies
+                queries, boxes = cheapest_matching(matrix, copies)
                 fit = matrix[queries, boxes] < np.float32(self.max_cost)
                 gt_inds[layer, position, queries[fit]] = boxes[fit] + 1
-        return torch.from_numpy(gt_inds).to(costs[0].device, non_blocking=True)
+        return torch.from_numpy(gt_inds).to(terms[0].device, non_blocking=True)
 
-    def _terms(self, predicted: InstanceData, true: InstanceData, meta: SceneMeta) -> list[Tensor]:
-        return [
-            cost(pred_instances=predicted, gt_instances=true, img_meta=meta).float()
-            for cost in self.match_costs
-        ]
+    def _terms(
+        self,
+        predicted: Sequence[InstanceData],
+        true: Sequence[InstanceData],
+        metas: Sequence[SceneMeta],
+    ) -> list[Tensor]:
+        """Each cost as (B, L * Q, G), padded to the most boxes."""
+        terms, batch = [], None
+        for cost in self.match_costs:
+            if type(cost).__call__ is BatchedCost.__call__:  # a subclass may bring its own
+                batch = batch or (
+                    stack_scenes(predicted),
+                    pad_sequence([box_tensor(scene.bboxes_3d) for scene in true], batch_first=True),
+                )
+                terms.append(cost.batched(*batch, metas).float())
+            else:
+                by_scene = [
+                    cost(pred_instances=scene, gt_instances=truth, img_meta=meta).float().T
+                    for scene, truth, meta in zip(predicted, true, metas, strict=True)
+                ]
+                terms.append(pad_sequence(by_scene, batch_first=True).mT)
+        return terms
 
-    def _describe_non_finite(
-        self, position: int, predicted: InstanceData, true: InstanceData, meta: SceneMeta
-    ) -> str:
-        terms = zip(self.match_costs, self._terms(predicted, true, meta), strict=True)
-        names = [type(cost).__name__ for cost, term in terms if not term.isfinite().all()]
+    def _describe_non_finite(self, terms: list[Tensor], position: int, meta: SceneMeta) -> str:
+        named = zip(self.match_costs, terms, strict=True)
+        names = [type(cost).__name__ for cost, term in named if not term.isfinite().all()]
         scene = (meta or {}).get("lidar_path", f"scene {position} of the batch")
         culprit = " and ".join(names) or "its sum"
         return (

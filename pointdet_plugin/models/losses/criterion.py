@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from ...ops import aligned_hull
 from ...ops.transfers import constant
-from ...structures import box_tensor
+from ...structures import joined_box_tensor
 from ..coders import RelativeBoxCoder, ThreeDETRBoxCoder
 from ..predictions import BoxPredictions
 from .terms import SetTargets
@@ -42,15 +42,19 @@ class SetCriterion(nn.Module):
         self, predictions: BoxPredictions, samples: Sequence[Det3DDataSample]
     ) -> dict[str, list[Tensor]]:
         with torch.autocast("cuda" if predictions.logits.is_cuda else "cpu", enabled=False):
-            truths = [self._ground_truth(sample.gt_instances_3d) for sample in samples]
+            boxes, labels = self._ground_truth([sample.gt_instances_3d for sample in samples])
+            counts = [len(sample.gt_instances_3d) for sample in samples]
+            by_scene = zip(boxes.split(counts), labels.split(counts), strict=True)
+            truths = [InstanceData(bboxes_3d=own, labels=names) for own, names in by_scene]
             gt_inds = self._match(predictions, truths, samples)
-            targets = self._targets(predictions, truths, gt_inds)
+            targets = self._targets(predictions, boxes, labels, counts, gt_inds)
             return {name: list(term(predictions, targets)) for name, term in self.terms.items()}
 
-    def _ground_truth(self, instances: InstanceData) -> InstanceData:
-        boxes = box_tensor(instances.bboxes_3d).float()
-        boxes = boxes if self.bbox_coder.oriented else aligned_hull(boxes)
-        return InstanceData(bboxes_3d=boxes, labels=instances.labels_3d.long())
+    def _ground_truth(self, scenes: list[InstanceData]) -> tuple[Tensor, Tensor]:
+        """The whole batch's boxes and labels."""
+        boxes = joined_box_tensor([scene.bboxes_3d for scene in scenes]).float()
+        labels = torch.cat([scene.labels_3d for scene in scenes]).long()
+        return boxes if self.bbox_coder.oriented else aligned_hull(boxes), labels
 
     def _match(
         self,
@@ -70,8 +74,8 @@ class SetCriterion(nn.Module):
             for scene in range(len(truths))
         ]
         metas = [
-            sample.metainfo | {"scene_extent": extent[0]}
-            for sample, extent in zip(samples, predictions.bounds.extent, strict=True)
+            sample.metainfo | {"scene_extent": extent, "oriented": self.bbox_coder.oriented}
+            for sample, extent in zip(samples, predictions.bounds.extent[:, 0], strict=True)
         ]
         if hasattr(self.assigner, "assign_batch"):
             return self.assigner.assign_batch(candidates, truths, metas, num_layers=len(logits))
@@ -84,13 +88,18 @@ class SetCriterion(nn.Module):
         return torch.stack(gt_inds).view(logits.shape[:3])
 
     def _targets(
-        self, predictions: BoxPredictions, truths: list[InstanceData], gt_inds: Tensor
+        self,
+        predictions: BoxPredictions,
+        boxes: Tensor,
+        labels: Tensor,
+        counts: list[int],
+        gt_inds: Tensor,
     ) -> SetTargets:
         # Row 0 is a placeholder for unmatched queries, so a batch with no boxes needs no branch.
         placeholder = constant([PLACEHOLDER_BOX], predictions.boxes)
-        all_boxes = torch.cat([placeholder, *(truth.bboxes_3d for truth in truths)])
-        all_labels = torch.cat([gt_inds.new_zeros(1), *(truth.labels for truth in truths)])
-        *boxes_before, box_count = accumulate(map(len, truths), initial=0)
+        all_boxes = torch.cat([placeholder, boxes])
+        all_labels = torch.cat([gt_inds.new_zeros(1), labels])
+        *boxes_before, box_count = accumulate(counts, initial=0)
         matched = gt_inds > 0
         rows = (gt_inds + constant(boxes_before, gt_inds)[:, None]) * matched
         boxes = all_boxes[rows]
@@ -100,4 +109,5 @@ class SetCriterion(nn.Module):
             boxes=boxes,
             codes=self.bbox_coder.encode(boxes, predictions.reference),
             box_count=reduce_mean(boxes.new_full((), box_count)).clamp(min=1 / get_world_size()),
+            oriented=self.bbox_coder.oriented,
         )

@@ -20,6 +20,7 @@ class SetTargets(NamedTuple):
     boxes: Tensor  # (L, B, Q, 7)
     codes: BoxCodes
     box_count: Tensor  # boxes in the batch, at least 1 in all, averaged over processes
+    oriented: bool = True  # if not, every yaw is 0
 
 
 @MODELS.register_module()
@@ -54,7 +55,9 @@ class SetQualityLoss(nn.Module):
 
     def forward(self, predictions: BoxPredictions, targets: SetTargets) -> Tensor:
         logits = predictions.logits
-        iou = box_iou_3d(predictions.boxes.detach(), targets.boxes, paired=True)
+        iou = box_iou_3d(
+            predictions.boxes.detach(), targets.boxes, paired=True, oriented=targets.oriented
+        )
         quality = (self.min_target + (1 - self.min_target) * iou) * targets.matched
         wanted = torch.zeros_like(logits).scatter_(
             -1, targets.labels[..., None], quality[..., None]
@@ -95,7 +98,9 @@ class SetL1Loss(MatchedLoss):
 @MODELS.register_module()
 class SetGIoULoss(MatchedLoss):
     def errors(self, predictions: BoxPredictions, targets: SetTargets) -> Tensor:
-        return 1 - box_giou_3d(predictions.boxes, targets.boxes, paired=True)
+        return 1 - box_giou_3d(
+            predictions.boxes, targets.boxes, paired=True, oriented=targets.oriented
+        )
 
 
 @MODELS.register_module()

@@ -7,7 +7,7 @@ import torch
 from numba.extending import overload, register_jitable
 
 from .. import overlap
-from ..overlap import overlap_score, separated, shared_volume
+from ..overlap import edge_area, outline_area, overlap_score, shared_area, shared_unless
 from .jit import inline, kernel
 from .threads import parallel_map, split, thread_count
 
@@ -19,8 +19,25 @@ overload(torch.maximum)(lambda a, b: lambda a, b: np.maximum(a, b))
 overload(torch.clamp)(
     lambda x, low, high: lambda x, low, high: np.minimum(np.maximum(x, low), high)
 )
+# Scalars can skip what tensors must mask, and take the edges one by one.
+overload(shared_unless)(
+    lambda apart, seen, viewer: (
+        lambda apart, seen, viewer: 0.0 if apart else shared_area(seen, viewer)
+    )
+)
+overload(outline_area)(
+    lambda x, y, viewer: (
+        lambda x, y, viewer: (
+            edge_area(x[0], y[0], x[1], y[1], viewer)
+            + edge_area(x[1], y[1], x[2], y[2], viewer)
+            + edge_area(x[2], y[2], x[3], y[3], viewer)
+            + edge_area(x[3], y[3], x[0], y[0], viewer)
+        )
+    )
+)
 for _, formula in inspect.getmembers(overlap, inspect.isfunction):
-    register_jitable(error_model="numpy")(formula)
+    if formula.__module__ == overlap.__name__ and formula not in (shared_unless, outline_area):
+        register_jitable(error_model="numpy", forceinline=True)(formula)
 
 
 @inline
@@ -32,8 +49,7 @@ def frame_at(frames: np.ndarray, i: int) -> tuple:
 
 @inline
 def score_pair(a: tuple, b: tuple, generalized: bool) -> float:
-    shared = 0.0 if separated(a, b) else shared_volume(a, b)
-    return float(overlap_score(a, b, shared, generalized))
+    return float(overlap_score(a, b, generalized))
 
 
 @kernel
