@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,10 @@ def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """Compile on first use and cache on disk. No fast-math: it would change which points tie."""
     # Numba's cache watches only a kernel's own file, but kernels embed helpers from other files.
     function.__qualname__ += f"_{_DIGEST:08x}"
-    return numba.njit(function, cache=True, nogil=True, error_model="numpy", **options)
+    compiled = numba.njit(function, nogil=True, error_model="numpy", **options)
+    with suppress(RuntimeError):  # neither the install nor the home folder can be written to
+        compiled.enable_caching()
+    return compiled
 
 
 def summing_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
