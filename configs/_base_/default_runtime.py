@@ -8,10 +8,10 @@ default_hooks = dict(
         type="CheckpointHook", interval=1, max_keep_ckpts=2, save_best="mAP_0.25", rule="greater"
     ),
 )
-env_cfg = dict(
-    mp_cfg=dict(mp_start_method="fork", opencv_num_threads=0), dist_cfg=dict(backend="nccl")
+env_cfg = dict(mp_cfg=dict(opencv_num_threads=0), dist_cfg=dict(backend="nccl"))
+visualizer = dict(
+    type="ScanVisualizer", vis_backends=[dict(type="LocalVisBackend")], name="visualizer"
 )
-visualizer = dict(type="Visualizer", vis_backends=[dict(type="LocalVisBackend")], name="visualizer")
 log_processor = dict(type="LogProcessor", window_size=50, by_epoch=True)
 log_level = "INFO"
 randomness = dict(seed=0)

@@ -120,6 +120,7 @@ def config_text(facts: DataFacts, scenes: TrainingScenes, train_count: int, size
         type="ScansDataset",
         data_root="DATA_ROOT",
         oriented=facts.oriented,
+        box_type_3d="Depth",
         metainfo=dict(classes=facts.classes),
     )
     config.train_dataloader.batch_size = recipe.batch_size

@@ -1,7 +1,9 @@
 """From a checkpoint and any scan to boxes, or to a label for each point."""
 
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -10,12 +12,12 @@ import torch
 from mmdet3d.models import Base3DDetector, Base3DSegmentor
 from mmdet3d.registry import MODELS
 from mmengine.config import Config
-from mmengine.device import get_device
 from mmengine.registry import DefaultScope
 
 from ..checkpoints import read_checkpoint, weights_of
 from ..datasets.scenes import GREY, TrainingScenes
 from ..datasets.tiling import Surface, Tile, bounds, floor_centre, tiles, wall_yaw
+from ..engine.devices import choose_device
 from ..io import Frame, PointCloud, read_points
 from ..io.reading import Source
 from ..ops import knn, nms_3d
@@ -28,6 +30,7 @@ from .stored_config import check_types, parse_config
 
 MIN_TILE_POINTS = 32  # fewer are strays
 SEAM_IOU = 0.25  # above it, two boxes of one class from neighbouring tiles are one object
+_GLOBAL_STATE = threading.Lock()
 
 
 class Detections(NamedTuple):
@@ -56,6 +59,18 @@ def _turned(xyz: np.ndarray, yaw: float) -> np.ndarray:
     return turned(values, values.new_tensor([yaw])).numpy() if yaw else xyz
 
 
+@contextmanager
+def _seeded_numpy() -> Iterator[None]:
+    """The stock sliding window draws its points from NumPy's global generator."""
+    with _GLOBAL_STATE:
+        state = np.random.get_state()
+        np.random.seed(0)
+        try:
+            yield
+        finally:
+            np.random.set_state(state)
+
+
 class Detector:
     """Runs a trained detector or segmentor on files or arrays. Nothing in the checkpoint is run.
 
@@ -74,12 +89,17 @@ class Detector:
         score_thr: float = 0.25,
         amp: bool = False,
     ) -> None:
-        self.device = torch.device(device or get_device())
+        self.device = choose_device(device)
         self.score_thr = score_thr
         self.amp = amp
         stored = read_checkpoint(checkpoint)
         try:
-            with DefaultScope.overwrite_default_scope("mmdet3d"):
+            # Building draws weights, and sets the scope of the whole process.
+            with (
+                _GLOBAL_STATE,
+                torch.random.fork_rng([]),
+                DefaultScope.overwrite_default_scope("mmdet3d"),
+            ):
                 self._build(stored, config)
         except ValueError as error:
             raise ValueError(f"{checkpoint} cannot be used: {error}") from error
@@ -173,13 +193,12 @@ class Detector:
         piece = points[tile.rows]
         shift = floor_centre(piece[:, :3]) - self.scenes.anchor
         piece[:, :3] -= shift
-        numpy_state = np.random.get_state()
-        np.random.seed(0)  # the stock sliding window draws its points
-        try:
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=self.amp):
-                return self.model.test_step(self.pipeline(piece))[0].to("cpu"), shift
-        finally:
-            np.random.set_state(numpy_state)
+        slides = self.segments and self.model.test_cfg.get("mode") == "slide"
+        with (
+            _seeded_numpy() if slides else nullcontext(),
+            torch.autocast(self.device.type, torch.bfloat16) if self.amp else nullcontext(),
+        ):
+            return self.model.test_step(self.pipeline(piece))[0].to("cpu"), shift
 
     def _tiles(self, points: np.ndarray) -> list[Tile]:
         return list(tiles(points, self.scenes.tile_size, self.scenes.overlap, MIN_TILE_POINTS))

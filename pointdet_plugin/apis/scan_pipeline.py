@@ -18,6 +18,7 @@ LEFT_OUT = (
     "PointSegClassMapping",
     "GlobalAlignment",
     "GlobalRotScaleTrans",
+    "PointShuffle",
     "RandomFlip3D",
     "Pack3DDetInputs",
 )

@@ -36,6 +36,7 @@ def add_config_arguments(parser: ArgumentParser) -> None:
 def add_runner_arguments(parser: ArgumentParser) -> None:
     add_config_arguments(parser)
     parser.add_argument("--work-dir", help="for logs and checkpoints (default: work_dirs/CONFIG)")
+    parser.add_argument("--device", help="as in cpu or cuda:1 (default: a GPU, if there is one)")
     parser.add_argument(
         "--launcher",
         choices=["none", "pytorch", "slurm", "mpi"],
@@ -67,6 +68,7 @@ def load_config(options: Namespace) -> Config:
 
 def build_runner(config: Config, options: Namespace) -> Runner:
     os.environ.setdefault("LOCAL_RANK", str(options.local_rank))
+    config.device = options.device or config.get("device")
     config.launcher = options.launcher
     path = Path(options.config).absolute()
     name = path.parent.name if path.stem == "config" else path.stem  # each data set has a config.py

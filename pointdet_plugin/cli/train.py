@@ -2,8 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from mmengine.device import get_device
-
+from ..engine.devices import choose_device
 from .options import add_runner_arguments, build_runner, load_config
 
 
@@ -38,11 +37,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     config = load_config(options)
     if options.amp or options.amp_dtype:
-        if get_device() != "cpu":
+        if choose_device(options.device or config.get("device")).type != "cpu":
             dtype = options.amp_dtype or config.optim_wrapper.get("dtype")
             config.optim_wrapper.update(type="AmpOptimWrapper", dtype=dtype)
         elif options.amp_dtype == "float16":
-            raise SystemExit("float16 needs a GPU, and none was found: use --amp-dtype bfloat16")
+            raise SystemExit(
+                "float16 needs a GPU, and this run is on the CPU: use --amp-dtype bfloat16"
+            )
         else:
             config.optim_wrapper.type = "mmdet3d.CpuAmpOptimWrapper"
     if options.auto_scale_lr:

@@ -19,12 +19,20 @@ PREFIXES = {
 }
 
 
+def _stored_classes(info_file: Path) -> tuple[str, ...]:
+    stored = mmengine.load(info_file)["metainfo"]
+    check_version(info_file, stored)
+    return tuple(sorted(stored["categories"], key=stored["categories"].get))
+
+
 @DATASETS.register_module()
 class ScansDataset(Det3DDataset):
     """Reads what `create-data custom` writes. The classes are the info file's.
 
     `metainfo=dict(classes=[...])` takes some of them, in any order.
     """
+
+    METAINFO: dict[str, Any] = {}  # noqa: RUF012  (an instance reads its own)
 
     def __init__(
         self,
@@ -35,12 +43,14 @@ class ScansDataset(Det3DDataset):
         **kwargs: Any,
     ) -> None:
         self.oriented = oriented
-        stored = mmengine.load(Path(data_root, ann_file))["metainfo"]
-        check_version(Path(data_root, ann_file), stored)
-        categories = stored["categories"]
-        self.METAINFO = {"classes": tuple(sorted(categories, key=categories.get))}
+        info_file, metainfo = Path(data_root, ann_file), dict(metainfo or {})
+        # mmdet3d's inference builds a lazy dataset for its classes, where the data may not be.
+        is_absent = kwargs.get("lazy_init") and not info_file.exists()
+        if not self.METAINFO.get("classes"):
+            known = is_absent and metainfo.get("classes")
+            self.METAINFO = {"classes": known or _stored_classes(info_file)}
         kwargs = {"data_prefix": PREFIXES, "box_type_3d": "Depth"} | kwargs
-        super().__init__(data_root, ann_file, self.METAINFO | dict(metainfo or {}), **kwargs)
+        super().__init__(data_root, ann_file, self.METAINFO | metainfo, **kwargs)
 
     def parse_data_info(self, info: dict[str, Any]) -> dict[str, Any]:
         for mask in ("pts_semantic_mask", "pts_instance_mask"):

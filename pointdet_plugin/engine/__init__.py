@@ -8,6 +8,7 @@ from .pictures import PictureHook
 from .predictions import SavePredictionsHook
 from .run_checks import RunChecksHook
 from .runner import PointRunner
+from .visualizer import ScanVisualizer
 
 __all__ = [
     "CpuAmpOptimWrapper",
@@ -18,4 +19,5 @@ __all__ = [
     "RunChecksHook",
     "SafeCheckpointHook",
     "SavePredictionsHook",
+    "ScanVisualizer",
 ]

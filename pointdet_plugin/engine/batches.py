@@ -3,7 +3,6 @@
 import random
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
@@ -23,7 +22,7 @@ def reseed(place: Place, gpus: bool = False) -> None:
         torch.cuda.manual_seed(seed)
 
 
-class _SeededBatches(Dataset):
+class _SeededDataset(Dataset):
     def __init__(self, loader: DataLoader) -> None:
         self.samples, self.collate = loader.dataset, loader.collate_fn
 
@@ -47,27 +46,39 @@ class _WorkerStart:
             self.original(worker)
 
 
-@contextmanager
-def seeded_batches(loader: DataLoader, epoch: Place, skipped: int) -> Iterator[Iterator[Any]]:
-    """The loader's batches after the `skipped` ones, the same for any number of workers."""
-    numbered = islice(enumerate(loader.batch_sampler or ()), skipped, None)
-    batches = iter(
-        DataLoader(
-            _SeededBatches(loader),
+class SeededBatches:
+    """A loader's batches, the same for any number of workers. `close` stops persistent ones."""
+
+    def __init__(self, loader: DataLoader) -> None:
+        self._original = loader
+        self._orders: list[tuple[Place, list[int]]] = []
+        self._batches: Any = None
+        self._loader = DataLoader(
+            _SeededDataset(loader),
             batch_size=None,
-            sampler=[((*epoch, number), indices) for number, indices in numbered],
+            sampler=self._orders,
             collate_fn=_as_it_is,
             worker_init_fn=_WorkerStart(loader),
             num_workers=loader.num_workers,
+            persistent_workers=loader.persistent_workers,
             prefetch_factor=loader.prefetch_factor,
             multiprocessing_context=loader.multiprocessing_context,
             pin_memory=loader.pin_memory,
             timeout=loader.timeout,
         )
-    )
-    try:
-        yield batches
-    finally:
-        for worker in getattr(batches, "_workers", ()):
-            getattr(batches, "_shutdown_workers")()  # noqa: B009
+
+    def of_epoch(self, epoch: Place, skipped: int) -> Iterator[Any]:
+        """The batches after the `skipped` ones."""
+        numbered = islice(enumerate(self._original.batch_sampler or ()), skipped, None)
+        self._orders[:] = [((*epoch, number), indices) for number, indices in numbered]
+        if self._original._iterator is None:  # as a hook leaves it, once it has changed the data
+            self.close()
+        self._batches = iter(self._loader)
+        self._original._iterator = self._loader._iterator
+        return self._batches
+
+    def close(self) -> None:
+        for worker in getattr(self._batches, "_workers", ()):
+            self._batches._shutdown_workers()
             worker.kill()  # PyTorch's own last resort is SIGTERM
+        self._batches = self._loader._iterator = self._original._iterator = None

@@ -19,7 +19,7 @@ def latest_checkpoint(work_dir: str) -> str | None:
     """The pointer holds an absolute path, but a folder that was moved or copied has its own."""
     pointer = Path(work_dir, POINTER)
     if pointer.exists() and pointer.stat().st_size:
-        named = Path(pointer.read_text().strip())
+        named = Path(pointer.read_text("utf-8").strip())
         found = [path for path in (pointer.with_name(named.name), named) if path.is_file()]
         if not found:
             raise FileNotFoundError(f"{pointer} names {named}, which is gone: name a checkpoint")
@@ -85,7 +85,7 @@ class SafeCheckpointHook(CheckpointHook):
         )
         if is_main_process():
             with written_whole(Path(runner.work_dir, POINTER), durable=True) as pointer:
-                pointer.write_text(self.last_ckpt)
+                pointer.write_text(self.last_ckpt, "utf-8")
             for old in outdated:
                 self._remove(
                     self.file_backend.join_path(self.out_dir, self.filename_tmpl.format(old))

@@ -3,7 +3,8 @@
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -11,7 +12,7 @@ from mmdet3d.registry import LOOPS
 from mmengine.dist import all_reduce, broadcast, get_rank, is_distributed
 from mmengine.runner import EpochBasedTrainLoop
 
-from .batches import reseed, seeded_batches
+from .batches import SeededBatches, reseed
 from .checkpoint_hook import SafeCheckpointHook
 from .finite import check_losses, guard, naming_scenes
 
@@ -27,15 +28,20 @@ class ResumableLoop(EpochBasedTrainLoop):
 
     _terminated = False
 
+    @cached_property
+    def _batches(self) -> SeededBatches:
+        return SeededBatches(self.dataloader)
+
     def run(self) -> torch.nn.Module:
         self.runner.call_hook("before_train")
         if self._epoch > 0 and not self._progress("batches_done"):
             self._validate_if_due()  # the run may have stopped before it could
         guard(self.runner.optim_wrapper)
-        while self._epoch < self._max_epochs and not self.stop_training:
-            with self._deferring_sigterm():
-                self.run_epoch()
-            self._validate_if_due()
+        with closing(self._batches):
+            while self._epoch < self._max_epochs and not self.stop_training:
+                with self._deferring_sigterm():
+                    self.run_epoch()
+                self._validate_if_due()
         self.runner.call_hook("after_train")
         return self.runner.model
 
@@ -43,14 +49,13 @@ class ResumableLoop(EpochBasedTrainLoop):
         self.runner.call_hook("before_train_epoch")
         self.runner.model.train()
         done, epoch = self._progress("batches_done"), (self.runner.seed, get_rank(), self._epoch)
-        with seeded_batches(self.dataloader, epoch, done) as batches:
-            for number, batch in enumerate(batches, start=done):
-                reseed((*epoch, number, 1), gpus=True)
-                self.run_iter(number, batch)
-                if self._must_stop():
-                    self.runner.message_hub.update_info("batches_done", number + 1)
-                    self._save(f"{self._epoch + 1}_step_{number + 1}", self._epoch)
-                    self._exit()
+        for number, batch in enumerate(self._batches.of_epoch(epoch, done), start=done):
+            reseed((*epoch, number, 1), gpus=True)
+            self.run_iter(number, batch)
+            if self._must_stop():
+                self.runner.message_hub.update_info("batches_done", number + 1)
+                self._save(f"{self._epoch + 1}_step_{number + 1}", self._epoch)
+                self._exit()
         self.runner.message_hub.update_info("batches_done", 0)
         for buffer in self.runner.model.buffers() if is_distributed() else ():
             broadcast(buffer)  # every rank validates the model that is saved

@@ -8,7 +8,7 @@ import numpy as np
 from mmdet3d.datasets import Det3DDataset, Seg3DDataset
 from mmdet3d.registry import HOOKS
 from mmengine.hooks import Hook
-from mmengine.model import is_model_wrapper
+from mmengine.model import BaseTTAModel, is_model_wrapper
 from mmengine.runner import Runner
 from torch import nn
 
@@ -20,7 +20,10 @@ HEADS = ("bbox_head", "rpn_head", "decode_head", "cls_head")
 
 
 def bare_model(runner: Runner) -> nn.Module:
-    return runner.model.module if is_model_wrapper(runner.model) else runner.model
+    model = runner.model
+    while is_model_wrapper(model) or isinstance(model, BaseTTAModel):
+        model = model.module
+    return model
 
 
 def _point_datasets(dataset: Any) -> Iterator[Any]:

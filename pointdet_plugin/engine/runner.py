@@ -1,28 +1,33 @@
 """mmengine's runner, with what long runs and CPUs need."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from multiprocessing import get_start_method
 from pathlib import Path
 from typing import Any
 
 import torch
 from mmdet3d.registry import RUNNERS
-from mmengine.device import get_device
 from mmengine.dist import is_distributed, master_only
 from mmengine.model import MMDistributedDataParallel
 from mmengine.runner import BaseLoop, Runner
 from torch import nn
+from torch.utils.data import DataLoader
 
 from ..checkpoints import safely
+from ..compat.fixed_device import running_on
 from ..files import written_whole
 from ..formats import STAMP
 from ..ops.backends import describe_backends
 from .checkpoint_hook import SafeCheckpointHook, latest_checkpoint
+from .devices import choose_device
 from .distributed import start_gloo
 from .loop import ResumableLoop
 from .run_checks import RunChecksHook, bare_model
 
 STOCK_LOOP = "EpochBasedTrainLoop"
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"  # macOS's libraries break in a fork
 
 
 @contextmanager
@@ -100,14 +105,42 @@ class PointRunner(Runner):
             ) from error
 
     def setup_env(self, env_cfg: dict[str, Any]) -> None:
-        if self.distributed and not is_distributed() and get_device() == "cpu":
+        self.device = choose_device(self.cfg.pop("device", None))  # no checkpoint should hold it
+        if self.distributed and self.device.index is not None:
+            raise ValueError(f"a launcher gives each process its own GPU, so not {self.device}")
+        if self.distributed and not is_distributed() and self.device.type == "cpu":
             start_gloo(self.launcher, **env_cfg.get("dist_cfg", {}))
-        super().setup_env(env_cfg)
+        workers = {"mp_start_method": START_METHOD, **env_cfg.get("mp_cfg", {})}
+        super().setup_env({**env_cfg, "mp_cfg": workers})
+
+    @staticmethod
+    def build_dataloader(dataloader: Any, *args: Any, **kwargs: Any) -> DataLoader:
+        if isinstance(dataloader, dict):
+            # A worker that is not forked spends seconds on its imports.
+            kept = dataloader.get("persistent_workers", get_start_method() != "fork")
+            has_workers = dataloader.get("num_workers", 0) > 0
+            dataloader = {**dataloader, "persistent_workers": kept and has_workers}
+        return Runner.build_dataloader(dataloader, *args, **kwargs)
+
+    def train(self) -> nn.Module:
+        with running_on(self.device):
+            return super().train()
+
+    def val(self) -> dict[str, Any]:
+        with running_on(self.device):
+            return super().val()
+
+    def test(self) -> dict[str, Any]:
+        with running_on(self.device):
+            return super().test()
 
     def wrap_model(self, model_wrapper_cfg: dict[str, Any] | None, model: nn.Module) -> nn.Module:
-        device = torch.device(get_device())
-        self.logger.info(f"On {device}: {describe_backends(device)}")
-        if not self.distributed or device.type != "cpu":
+        with running_on(self.device):
+            self.logger.info(f"On {self.device}: {describe_backends(self.device)}")
+            return self._wrap_model(model_wrapper_cfg, model)
+
+    def _wrap_model(self, model_wrapper_cfg: dict[str, Any] | None, model: nn.Module) -> nn.Module:
+        if not self.distributed or self.device.type != "cpu":
             wrapped = super().wrap_model(model_wrapper_cfg, model)
         elif self.cfg.get("sync_bn"):
             raise ValueError("PyTorch's SyncBN needs GPUs: remove sync_bn")

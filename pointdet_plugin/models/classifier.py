@@ -22,6 +22,7 @@ class PointClassifier(BaseModel):
         cls_head: dict[str, Any],
         data_preprocessor: dict[str, Any] | None = None,
         init_cfg: dict[str, Any] | None = None,
+        train_cfg: None = None,  # mmdet3d's init_model passes it to every model
     ) -> None:
         super().__init__(data_preprocessor, init_cfg)
         self.backbone = MODELS.build(backbone)

@@ -18,7 +18,18 @@ train_pipeline = [
     dict(type="Pack3DDetInputs", keys=["points", "pts_semantic_mask"]),
 ]
 test_pipeline = [*load_pipeline, dict(type="Pack3DDetInputs", keys=["points"])]
-del load_pipeline
+# For MMDetection3D's test.py --tta: the mean over the four mirror images.
+flips = [
+    dict(type="RandomFlip3D", sync_2d=False, flip_ratio_bev_horizontal=x, flip_ratio_bev_vertical=y)
+    for x in (0.0, 1.0)
+    for y in (0.0, 1.0)
+]
+tta_pipeline = [
+    *load_pipeline,
+    dict(type="TestTimeAug", transforms=[flips, [dict(type="Pack3DDetInputs", keys=["points"])]]),
+]
+tta_model = dict(type="Seg3DTTAModel")
+del load_pipeline, flips
 
 train_dataloader = dict(batch_size=4)
 val_evaluator = dict(type="SegMetric")

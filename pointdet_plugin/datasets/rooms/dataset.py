@@ -18,31 +18,35 @@ from .generator import POINT_CLASSES, generate_object, generate_room
 GENERATOR_VERSION = 2  # raise it whenever a seed would give other rooms
 
 
-def _ensure_rooms(
-    data_root: str, num_rooms: int, seed: int, num_points: int, oriented: bool, single_views: bool
-) -> dict[str, Any]:
-    """Write the rooms unless they exist, and give the dataset arguments that find them.
+class _GeneratesRooms:
+    """Writes a dataset's rooms when it first lists them."""
 
-    The folder's name holds every setting, so rooms made with other settings are never reused.
-    """
-    kind = ("oriented" if oriented else "aligned") + "_views" * single_views
-    folder = Path(data_root, f"v{GENERATOR_VERSION}_{kind}_{num_rooms}x{num_points}_seed{seed}")
-    info_file = folder / "infos.pkl"
-    if not info_file.exists():
-        print_log(f"Generating {num_rooms} rooms in {folder}", logger="current")
-        rooms = (
-            (f"room_{n:05d}", generate_room((seed, n), num_points, oriented, single_views))
-            for n in range(num_rooms)
-        )
-        write_split(info_file, rooms, CLASSES)
-    return {"data_root": str(folder), "ann_file": info_file.name, "data_prefix": PREFIXES}
+    def _plan_rooms(
+        self, data_root: str, count: int, seed: int, points: int, oriented: bool, single_views: bool
+    ) -> dict[str, Any]:
+        """The dataset arguments that find them.
+
+        The folder's name holds every setting, so rooms made with other settings are never reused.
+        """
+        kind = ("oriented" if oriented else "aligned") + "_views" * single_views
+        folder = Path(data_root, f"v{GENERATOR_VERSION}_{kind}_{count}x{points}_seed{seed}")
+        self._info_file = folder / "infos.pkl"
+        self._rooms = [((seed, n), points, oriented, single_views) for n in range(count)]
+        return {"data_root": str(folder), "ann_file": "infos.pkl", "data_prefix": PREFIXES}
+
+    def load_data_list(self) -> list[dict[str, Any]]:
+        if not self._info_file.exists():
+            print_log(f"Generating {len(self._rooms)} rooms in {self._info_file.parent}", "current")
+            rooms = ((f"room_{n:05d}", generate_room(*room)) for n, room in enumerate(self._rooms))
+            write_split(self._info_file, rooms, CLASSES)
+        return super().load_data_list()  # type: ignore[misc]
 
 
 @DATASETS.register_module()
-class GeneratedRoomsDataset(ScansDataset):
+class GeneratedRoomsDataset(_GeneratesRooms, ScansDataset):
     """Writes its rooms under `data_root` on first use. Different seeds share no room."""
 
-    METAINFO = {"classes": CLASSES}  # noqa: RUF012  (an instance reads its own)
+    METAINFO = {"classes": CLASSES}  # noqa: RUF012
 
     def __init__(
         self,
@@ -54,12 +58,12 @@ class GeneratedRoomsDataset(ScansDataset):
         single_views: bool = False,
         **kwargs: Any,
     ) -> None:
-        files = _ensure_rooms(data_root, num_rooms, seed, num_points, oriented, single_views)
+        files = self._plan_rooms(data_root, num_rooms, seed, num_points, oriented, single_views)
         super().__init__(**files, oriented=oriented, **kwargs)
 
 
 @DATASETS.register_module()
-class GeneratedRoomsSegDataset(Seg3DDataset):
+class GeneratedRoomsSegDataset(_GeneratesRooms, Seg3DDataset):
     """The same rooms, with a class for each point."""
 
     METAINFO: ClassVar = {
@@ -80,7 +84,7 @@ class GeneratedRoomsSegDataset(Seg3DDataset):
         metainfo: dict[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
-        files = _ensure_rooms(data_root, num_rooms, seed, num_points, oriented, single_views)
+        files = self._plan_rooms(data_root, num_rooms, seed, num_points, oriented, single_views)
         super().__init__(**files, metainfo={"classes": POINT_CLASSES, **(metainfo or {})}, **kwargs)
 
     def get_seg_label_mapping(self, metainfo: dict[str, Any]) -> np.ndarray:
