@@ -6,6 +6,7 @@ They lie outside the package because the doctor must run where the package canno
 import os
 import platform
 import sys
+from collections.abc import Callable
 from importlib import import_module, metadata
 
 LITE = "pip install mmcv-lite==2.1.0"
@@ -81,7 +82,7 @@ def _try_devices() -> list[str]:
     return faults
 
 
-def doctor() -> None:
+def doctor(check_further: Callable[[], list[str]] = list) -> None:
     versions = installed_versions()
     for name, version in {"Python": platform.python_version(), **versions}.items():
         print(f"{name:16}{version}")
@@ -92,7 +93,7 @@ def doctor() -> None:
         remedy = next((f": {fix}" for sign, fix in REMEDIES.items() if sign in str(error)), "")
         faults.append(f"the plugin cannot be imported ({error}){remedy}")
     else:
-        faults += _try_devices()
+        faults += _try_devices() + check_further()
     if faults:
         raise SystemExit("".join(f"\nProblem: {fault}" for fault in faults))
     print("\nNo problems found.")
