@@ -1,11 +1,15 @@
 import os
+from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
 
 if not torch.cuda.is_available():
     os.environ["TRITON_INTERPRET"] = "1"  # before anything imports Triton
+if torch.__version__ < "2.4":  # its activation checkpointing wants a module for every device
+    torch.meta = SimpleNamespace()
 
 
 def _forget_visualisers():
@@ -84,3 +88,17 @@ def trained(tmp_path_factory):
         ["train", f"{folder}/set/config.py", "--work-dir", f"{folder}/run", "--cfg-options", *short]
     )
     return folder / "run" / "epoch_3.pth"
+
+
+@pytest.fixture(params=[True, False], ids=["float64", "no float64"])
+def on_device(request):
+    """Gives a block in which the pretend device is the machine's GPU, and must be used."""
+    from tests.pretend_device import pretend_device
+
+    @contextmanager
+    def block():
+        with pretend_device(float64=request.param) as device:
+            yield
+        assert device.op_count > 0
+
+    return block
