@@ -1,6 +1,7 @@
 """Every command and every model family, on a device that is not the CPU."""
 
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -22,6 +23,12 @@ NO_DROPOUT = {  # a CPU draws its masks in another way
     "model.bbox_head.decoder.dropout": 0,
     "model.bbox_head.branch_dropout": 0,
 }
+
+
+@pytest.fixture(autouse=True)
+def _no_tied_costs(monkeypatch):
+    """PointDet's first boxes are equal cubes. Those inside a bed tie, and rounding picks one."""
+    monkeypatch.setattr(torch.nn.init, "zeros_", partial(torch.nn.init.normal_, std=0.02))
 
 
 @pytest.mark.parametrize(
