@@ -11,9 +11,11 @@ import torch
 from mmdet3d.registry import OPTIMIZERS
 from torch import Tensor
 
+from ..layers.roles import is_output_weight
+
 NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)  # the published quintic
 ADAM_STEP_SIZE = 0.2  # the usual root mean square of AdamW's step, so that one rate serves both
-MIN_WIDTH = 16  # narrower matrices read the input or give the output, and do better with AdamW
+MIN_WIDTH = 16  # narrower matrices, such as those that read the input, do better with AdamW
 
 
 def evened(matrices: Tensor, iterations: int) -> Tensor:
@@ -31,7 +33,7 @@ def evened(matrices: Tensor, iterations: int) -> Tensor:
 
 @OPTIMIZERS.register_module()
 class MuonAdamW(torch.optim.AdamW):
-    """Muon for the weight matrices, and AdamW for the rest. Other arguments are AdamW's."""
+    """Muon for the hidden layers' matrices, and AdamW for the rest. Other arguments are AdamW's."""
 
     def __init__(self, params: Iterable[Any], iterations: int = 3, **adamw: Any) -> None:
         super().__init__(params, **adamw)
@@ -45,8 +47,7 @@ class MuonAdamW(torch.optim.AdamW):
         for group in self.param_groups:
             by_shape = defaultdict(list)
             for weight in group["params"]:
-                is_wide = weight.dim() > 1 and min(weight.flatten(1).shape) >= MIN_WIDTH
-                if is_wide and weight.grad is not None:
+                if weight.grad is not None and self._takes_muon(weight):
                     by_shape[weight.shape].append(weight)
                     gradients[weight] = weight.grad
             for weights in by_shape.values():
@@ -57,6 +58,12 @@ class MuonAdamW(torch.optim.AdamW):
         for weight, gradient in gradients.items():
             weight.grad = gradient
         return loss
+
+    def _takes_muon(self, weight: Tensor) -> bool:
+        if self.state.get(weight):  # a resumed run goes on as it began
+            return "exp_avg_sq" not in self.state[weight]
+        is_wide = weight.dim() > 1 and min(weight.flatten(1).shape) >= MIN_WIDTH
+        return is_wide and not is_output_weight(weight)
 
     def _step_matrices(self, weights: list[Tensor], group: dict[str, Any]) -> None:
         beta, directions = group["betas"][0], []

@@ -8,6 +8,7 @@ from mmengine.model import BaseModule
 from torch import Tensor
 
 from ...layers import MLP
+from ...layers.roles import mark_as_outputs
 from ..backbones.outputs import BackboneOutputs, final_points
 
 
@@ -27,6 +28,7 @@ class PointClsHead(BaseModule):
         super().__init__(init_cfg)
         self.num_classes = num_classes
         self.mlp = MLP([in_channels, *hidden_channels], num_classes, dropout=dropout)
+        mark_as_outputs(self.mlp.out)
         self.loss_cls = MODELS.build(loss or {"type": "mmdet.CrossEntropyLoss"})
 
     def forward(self, feats: BackboneOutputs) -> Tensor:

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from ...layers import MLP, SceneBounds
 from ...layers.renorm import use_renorm
+from ...layers.roles import mark_as_outputs
 from ...ops import gather_points
 from ...ops.transfers import constant
 from ...structures import depth_boxes
@@ -38,6 +39,7 @@ class Branches(nn.Module):
         self.norm = nn.Identity() if batch_norm else nn.LayerNorm(channels)
         self.classes = MLP([channels] * 2, num_classes, norm=batch_norm)
         self.codes = MLP([channels] * 2, code_width, norm=batch_norm)
+        mark_as_outputs(self.classes.out, self.codes.out)
         for parameter in self.codes.out.parameters():
             nn.init.zeros_(parameter)
 

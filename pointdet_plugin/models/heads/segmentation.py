@@ -11,6 +11,7 @@ from mmdet3d.structures import Det3DDataSample
 from torch import Tensor
 
 from ...layers import MLP
+from ...layers.roles import mark_as_outputs
 from ..backbones.outputs import BackboneOutputs, input_xyz
 
 
@@ -23,6 +24,7 @@ class PointTransformerSegHead(Base3DDecodeHead):
     ) -> None:
         super().__init__(channels, num_classes, dropout_ratio, **kwargs)
         self.mlp = MLP([channels, channels], bias=True)
+        mark_as_outputs(self.conv_seg)
 
     def forward(self, feats: BackboneOutputs) -> Tensor:
         """(B, classes, N) logits. Packed scenes count as a batch of one."""

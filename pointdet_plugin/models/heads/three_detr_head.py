@@ -10,6 +10,7 @@ from mmengine.structures import InstanceData
 from torch import Tensor, nn
 
 from ...layers import MLP, PointSet, SceneBounds
+from ...layers.roles import mark_as_outputs
 from ...structures import depth_boxes
 from ..backbones.outputs import BackboneOutputs, final_points, input_xyz
 from ..losses import SetCriterion
@@ -57,7 +58,9 @@ class ThreeDETRHead(BaseModule):
         self.bbox_coder = TASK_UTILS.build(bbox_coder)
 
         def branch(width: int) -> MLP:
-            return MLP([channels] * 3, out_channels=width, dropout=branch_dropout)
+            mlp = MLP([channels] * 3, out_channels=width, dropout=branch_dropout)
+            mark_as_outputs(mlp.out)
+            return mlp
 
         self.class_branch = branch(num_classes + 1)
         self.box_branches = nn.ModuleDict(
