@@ -1,7 +1,7 @@
 """Activation checkpointing that counts each batch once in BatchNorm's running statistics."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 from torch import Tensor, nn
@@ -18,16 +18,25 @@ def _buffers(module: nn.Module) -> Buffers:
     ]
 
 
-@contextmanager
-def _swapped_in(module: nn.Module, scratch: Buffers) -> Iterator[None]:
-    current = _buffers(module)
-    for entry in scratch:
-        setattr(*entry)
-    try:
-        yield
-    finally:
-        for entry in current:
+class _Rewound:
+    """Within this, a module has copies of the buffers that it had when this was made."""
+
+    def __init__(self, module: nn.Module) -> None:
+        self.module = module
+        self.before = _cloned(_buffers(module))
+
+    def __enter__(self) -> None:
+        self.current = _buffers(self.module)
+        for entry in _cloned(self.before):  # with retain_graph, it is entered again
             setattr(*entry)
+
+    def __exit__(self, *_: object) -> None:
+        for entry in self.current:
+            setattr(*entry)
+
+
+def _cloned(buffers: Buffers) -> Buffers:
+    return [(owner, name, buffer.clone()) for owner, name, buffer in buffers]
 
 
 def recomputed(module: nn.Module, *inputs: Any, call: Callable[..., Any] | None = None) -> Any:
@@ -36,10 +45,9 @@ def recomputed(module: nn.Module, *inputs: Any, call: Callable[..., Any] | None 
     `call` takes the module's place, and may use no other module's statistics.
     """
     # The second call must find the statistics that the first did: renormalisation reads them.
-    before = [(owner, name, buffer.clone()) for owner, name, buffer in _buffers(module)]
     return checkpoint(
         call or module,
         *inputs,
         use_reentrant=False,
-        context_fn=lambda: (nullcontext(), _swapped_in(module, before)),
+        context_fn=lambda: (nullcontext(), _Rewound(module)),
     )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from ...layers import PointSet
@@ -11,7 +12,12 @@ BackboneOutputs = dict[str, list[Any]]
 
 
 def check_input(shape: Sequence[int], in_channels: int) -> None:
-    """Check one scene's shape."""
+    """Check one scene's shape, and that it is not being traced."""
+    if torch.jit.is_tracing():
+        raise RuntimeError(
+            "torch.jit.trace would fix this input's sizes in the graph, and give wrong numbers "
+            "for any other: use torch.compile"
+        )
     if len(shape) != 2 or shape[1] != in_channels:
         raise ValueError(
             f"the backbone has in_channels={in_channels}, but a scene has shape {tuple(shape)}: "
