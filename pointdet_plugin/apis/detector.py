@@ -19,7 +19,6 @@ from ..datasets.scenes import GREY, TrainingScenes
 from ..datasets.tiling import Surface, Tile, bounds, floor_centre, tiles, wall_yaw
 from ..engine.devices import choose_device
 from ..io import Frame, PointCloud, read_points
-from ..io.reading import Source
 from ..ops import knn, nms_3d
 from ..ops.boxes import turned
 from ..shipped_configs import config_path
@@ -57,6 +56,13 @@ class Segmentation(NamedTuple):
 def _turned(xyz: np.ndarray, yaw: float) -> np.ndarray:
     values = torch.from_numpy(xyz)
     return turned(values, values.new_tensor([yaw])).numpy() if yaw else xyz
+
+
+def _is_several(scan: Any) -> bool:
+    """A list of rows is one scan, and so is a `PointCloud`, which is a tuple."""
+    return type(scan) in (list, tuple) and all(
+        isinstance(one, str | PathLike | PointCloud) or np.ndim(one) > 1 for one in scan
+    )
 
 
 @contextmanager
@@ -133,7 +139,7 @@ class Detector:
 
     def __call__(
         self,
-        scan: Source | PointCloud,
+        scan: Any,
         units: str = "m",
         up: str = "z",
         columns: str | Sequence[str] | None = None,
@@ -142,12 +148,14 @@ class Detector:
         """Give `Detections`, or a `Segmentation` if the model segments.
 
         Args:
-            scan: A file, or an (N, 3) or (N, 6) array.
+            scan: A file, or an (N, 3) or (N, 6) array. A list of those gives a list of results.
             units: One of m, cm, mm, ft and in.
             up: The axis that points up: z, y, x, -z, -y or -x.
             columns: As in `read_points`.
             any_size: Accept a scan whose size suggests other units.
         """
+        if _is_several(scan):
+            return [self(one, units, up, columns, any_size) for one in scan]
         frame = Frame(units, up)
         cloud = scan if isinstance(scan, PointCloud) else read_points(scan, columns)
         xyz = frame.points_in(cloud.xyz)

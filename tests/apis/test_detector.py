@@ -68,6 +68,14 @@ def test_results_are_in_the_inputs_frame(detector):
     assert_allclose(y_up[:, [0, 2, 1, 3, 5, 4, 6]] * (1, -1, 1, 1, 1, 1, 1), boxes, atol=1e-4)
 
 
+def test_a_list_of_scans_gives_a_result_for_each(detector, tmp_path):
+    other = np.column_stack(yard(101)[:2])
+    for scans in ([POINTS, other], (write_cloud(tmp_path / "a.npy", XYZ, RGB), other[:3000])):
+        for found, scan in zip(detector(scans), scans, strict=True):
+            assert_array_equal(found.boxes, detector(scan).boxes)
+    assert_array_equal(detector(POINTS.tolist()).boxes, detector(POINTS).boxes)
+
+
 def test_missing_colour(detector):
     with pytest.warns(UserWarning, match="no colour"):
         found = detector(XYZ)
