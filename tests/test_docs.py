@@ -9,6 +9,7 @@ from mmengine.config import Config
 from mmengine.dataset import pseudo_collate
 from mmengine.evaluator import Evaluator
 from mmengine.optim import build_optim_wrapper
+from mmengine.structures import InstanceData
 
 from .helpers import ROOT, write_benchmark
 
@@ -29,6 +30,8 @@ def test_a_snippet_trains_and_predicts(snippet, tmp_path, monkeypatch):
             loader.dataset.num_rooms = 2
     if config.model.test_cfg.get("mode") == "slide":
         config.model.test_cfg.update(num_points=1024, block_size=4)  # fewer, smaller windows
+    for settings in (config.model.test_cfg, config.model.test_cfg.get("rcnn", {})):
+        settings.update({"score_thr": 0} if "score_thr" in settings else {})
 
     model = MODELS.build(config.model)
     batch = pseudo_collate([DATASETS.build(config.train_dataloader.dataset)[0]])
@@ -41,6 +44,20 @@ def test_a_snippet_trains_and_predicts(snippet, tmp_path, monkeypatch):
     )
     evaluator.dataset_meta = dataset.metainfo
     with torch.no_grad():
-        evaluator.process(model.eval().test_step(pseudo_collate([dataset[0]])))
+        (result,) = model.eval().test_step(pseudo_collate([dataset[0]]))
+    # An untrained model may score 0, so its results are checked, and then the truth is scored.
+    truth = result.eval_ann_info
+    if "pred_pts_seg" in result:
+        assert len(result.pred_pts_seg.pts_semantic_mask) == len(truth["pts_semantic_mask"])
+        assert result.pts_seg_logits.pts_seg_logits.isfinite().all()
+        result.pred_pts_seg.pts_semantic_mask = torch.as_tensor(truth["pts_semantic_mask"])
+    else:
+        assert len(result.pred_instances_3d) > 0
+        assert result.pred_instances_3d.bboxes_3d.tensor.isfinite().all()
+        labels = torch.as_tensor(truth["gt_labels_3d"])
+        result.pred_instances_3d = InstanceData(
+            bboxes_3d=truth["gt_bboxes_3d"], labels_3d=labels, scores_3d=torch.ones(len(labels))
+        )
+    evaluator.process([result])
     scores = evaluator.evaluate(1)
-    assert 0 <= scores.get("miou", scores.get("mAP_0.25")) <= 1
+    assert scores.get("miou", scores.get("mAP_0.25")) == 1

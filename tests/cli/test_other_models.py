@@ -8,7 +8,15 @@ import pytest
 
 from pointdet_plugin.cli import main
 
-from ..helpers import ROOT, as_arguments, logged_metrics, run_tool, write_benchmark, write_modelnet
+from ..helpers import (
+    ROOT,
+    as_arguments,
+    load_config,
+    logged_metrics,
+    run_tool,
+    write_benchmark,
+    write_modelnet,
+)
 
 STOCK = [
     "mmdet3d::votenet/votenet_8xb8_scannet-3d.py",
@@ -44,12 +52,15 @@ def train_and_test(config, steps, run, tmp_path, workers=1):
         "train_dataloader.num_workers": workers,
     }
     run("train", config, "--work-dir", "trained", *as_arguments(options))
-    run("test", config, f"trained/iter_{steps}.pth", "--work-dir", "tested")
+    # So that a barely trained detector finds something.
+    lenient = as_arguments({"test_evaluator.iou_thr": 0.01, "model.test_cfg.score_thr": 0})
+    detects = "bbox_head" in load_config(config).model or "h3dnet" in config
+    run("test", config, f"trained/iter_{steps}.pth", "--work-dir", "tested", *lenient * detects)
 
     assert not (tmp_path / "tested" / "predictions").exists()  # there are labels
     metrics = logged_metrics(tmp_path / "tested")
-    headline = next(key for key in ("miou", "accuracy", "mAP_0.25") if key in metrics)
-    assert 0 <= metrics[headline] <= 1
+    headline = next(key for key in ("miou", "accuracy", "mAR_0.01") if key in metrics)
+    assert 0 < metrics[headline] <= 1
     lines = next(tmp_path.glob("trained/*/vis_data/scalars.json")).read_text().splitlines()
     return [entry["loss"] for entry in map(json.loads, lines) if "loss" in entry]
 
