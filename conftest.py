@@ -16,7 +16,7 @@ def _forget_visualisers():
     from mmdet3d.registry import VISUALIZERS
     from mmengine.visualization import Visualizer
 
-    for kind in (Visualizer, VISUALIZERS.get("Det3DLocalVisualizer")):
+    for kind in (Visualizer, *map(VISUALIZERS.get, ("Det3DLocalVisualizer", "ScanVisualizer"))):
         kind._instance_dict.clear()  # or a runner would log into an earlier test's folder
 
 

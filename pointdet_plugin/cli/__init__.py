@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -35,7 +36,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.path.append(os.getcwd())  # for custom_imports
     try:
         SUBCOMMANDS[options.subcommand].run(options)
+    except KeyboardInterrupt:
+        raise SystemExit(128 + signal.SIGINT) from None
     except (OSError, ValueError) as error:
-        if options.subcommand in RUN_USER_CODE:
+        if options.subcommand in RUN_USER_CODE and not isinstance(error, BlockingIOError):
             raise
         raise SystemExit(f"error: {error}") from error

@@ -10,6 +10,8 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader, Dataset
 
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+
 Place = tuple[int, ...]  # such as the run's seed, the rank, the epoch and the batch
 
 
@@ -40,8 +42,9 @@ class _WorkerStart:
         self.original = loader.worker_init_fn
 
     def __call__(self, worker: int) -> None:
-        # Schedulers signal every process, and a dead worker would break off the step under way.
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        # Schedulers and terminals signal every process. A dead worker would break off the step.
+        for number in STOP_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
         if self.original is not None:
             self.original(worker)
 

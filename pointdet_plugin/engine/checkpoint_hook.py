@@ -11,21 +11,7 @@ from mmengine.hooks import CheckpointHook
 from mmengine.runner import Runner
 
 from ..files import written_whole
-
-POINTER = "last_checkpoint"
-
-
-def latest_checkpoint(work_dir: str) -> str | None:
-    """The pointer holds an absolute path, but a folder that was moved or copied has its own."""
-    pointer = Path(work_dir, POINTER)
-    if pointer.exists() and pointer.stat().st_size:
-        named = Path(pointer.read_text("utf-8").strip())
-        found = [path for path in (pointer.with_name(named.name), named) if path.is_file()]
-        if not found:
-            raise FileNotFoundError(f"{pointer} names {named}, which is gone: name a checkpoint")
-        return str(found[0])
-    saved = [path for kind in ("epoch", "iter") for path in Path(work_dir).glob(f"{kind}_*.pth")]
-    return str(max(saved, key=lambda path: path.stat().st_mtime)) if saved else None
+from .work_dir import POINTER, is_latest, set_aside
 
 
 class _LaterRemovals:
@@ -44,26 +30,46 @@ class _LaterRemovals:
 
 @HOOKS.register_module()
 class SafeCheckpointHook(CheckpointHook):
-    """`CheckpointHook`, which removes an old checkpoint only once the new one is whole."""
+    """`CheckpointHook`, which removes an old checkpoint only once the new one is whole.
+
+    Checkpoints of a run that this one does not continue are moved aside.
+    """
 
     file_backend: Any
     last_ckpt: Any
 
     def before_train(self, runner: Runner) -> None:
-        if self.out_dir is None:
-            # A copied folder must not remove the best checkpoint of its original.
-            for key, path in list(runner.message_hub.runtime_info.items()):
-                if key.startswith("best_ckpt"):
-                    runner.message_hub.update_info(key, str(Path(runner.work_dir, Path(path).name)))
+        hub = runner.message_hub
+        self._continues = runner._resume and is_latest(runner._load_from, runner.work_dir)
+        for key, value in list(hub.runtime_info.items()):
+            if key.startswith(("best_", "keep_ckpt_ids")) and not self._continues:
+                hub.pop_info(key)  # they describe files that are not this run's to remove
+            elif key.startswith("best_ckpt"):
+                hub.update_info(key, f"{self._folder(runner)}/{Path(value).name}")
         super().before_train(runner)
         for left_over in Path(self.out_dir).glob(".*.pth.*.partial") if is_main_process() else ():
             left_over.unlink()
+
+    def _folder(self, runner: Runner) -> str:
+        """What the stock `before_train` makes of `out_dir`."""
+        if self.out_dir in (None, runner.work_dir):
+            return runner.work_dir
+        return f"{str(self.out_dir).rstrip('/')}/{Path(runner.work_dir).name}"
+
+    def _make_room(self, runner: Runner) -> None:
+        """At the first save, so that a run which fails before it leaves the folder as it was."""
+        if not self._continues and is_main_process():
+            names = "epoch_{}.pth", "iter_{}.pth", self.filename_tmpl
+            if folder := set_aside(Path(self.out_dir), names):
+                runner.logger.warning(f"An earlier run's checkpoints are now in {folder}")
+        self._continues = True
 
     def save_once(self, runner: Runner, step: int | str, meta: dict[str, int]) -> None:
         if not str(self.last_ckpt).endswith(self.filename_tmpl.format(step)):
             self._save_checkpoint_with_step(runner, step, meta)
 
     def _save_checkpoint_with_step(self, runner: Runner, step: Any, meta: dict[str, int]) -> None:
+        self._make_room(runner)
         outdated = []
         if self.max_keep_ckpts > 0 and step not in self.keep_ckpt_ids:
             if len(self.keep_ckpt_ids) == self.max_keep_ckpts:
@@ -92,6 +98,7 @@ class SafeCheckpointHook(CheckpointHook):
                 )
 
     def _save_best_checkpoint(self, runner: Runner, metrics: dict[str, Any]) -> None:
+        self._make_room(runner)
         with self._removing_afterwards(runner):
             super()._save_best_checkpoint(runner, metrics)
 

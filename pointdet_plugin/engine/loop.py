@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
@@ -12,21 +13,23 @@ from mmdet3d.registry import LOOPS
 from mmengine.dist import all_reduce, broadcast, get_rank, is_distributed
 from mmengine.runner import EpochBasedTrainLoop
 
-from .batches import SeededBatches, reseed
+from .batches import STOP_SIGNALS, SeededBatches, reseed
+from .checkpoint_contents import has_pending_gradients
 from .checkpoint_hook import SafeCheckpointHook
 from .finite import check_losses, guard, naming_scenes
 
 VOTE_INTERVAL = 10  # steps; several processes must agree to stop, and that takes a message
+ECHO = 1  # seconds; torchrun repeats a Ctrl-C at once, but a later one means "now"
 
 
 @LOOPS.register_module()
 class ResumableLoop(EpochBasedTrainLoop):
     """Seeds every batch and step from its place, so that no random state needs saving.
 
-    On SIGTERM it finishes the step, saves a checkpoint, and exits.
+    On SIGTERM or Ctrl-C it finishes the step, saves a checkpoint, and exits.
     """
 
-    _terminated = False
+    _signal = 0  # the one that asked it to stop
 
     @cached_property
     def _batches(self) -> SeededBatches:
@@ -39,7 +42,7 @@ class ResumableLoop(EpochBasedTrainLoop):
         guard(self.runner.optim_wrapper)
         with closing(self._batches):
             while self._epoch < self._max_epochs and not self.stop_training:
-                with self._deferring_sigterm():
+                with self._deferring_signals():
                     self.run_epoch()
                 self._validate_if_due()
         self.runner.call_hook("after_train")
@@ -59,13 +62,14 @@ class ResumableLoop(EpochBasedTrainLoop):
         self.runner.message_hub.update_info("batches_done", 0)
         for buffer in self.runner.model.buffers() if is_distributed() else ():
             broadcast(buffer)  # every rank validates the model that is saved
+        self._share_gradients()
         self.runner.call_hook("after_train_epoch")
         self._epoch += 1
         self._decide_current_val_interval()
-        if self._agreed(self._terminated):
+        if self._agreed(self._signal):
             self._save(self._epoch, self._epoch)
             self._exit()
-        if self._is_validation_due():  # during which SIGTERM ends the process at once
+        if self._is_validation_due():  # during which a signal ends the process at once
             self._save(self._epoch, self._epoch)
 
     def run_iter(self, idx: int, data_batch: Any) -> None:
@@ -92,31 +96,46 @@ class ResumableLoop(EpochBasedTrainLoop):
             self.runner.val_loop.run()
 
     @contextmanager
-    def _deferring_sigterm(self) -> Iterator[None]:
+    def _deferring_signals(self) -> Iterator[None]:
         if threading.current_thread() is not threading.main_thread():
             yield
             return
-        previous = signal.signal(signal.SIGTERM, lambda *_: setattr(self, "_terminated", True))
+        # A shell starts a background job with Ctrl-C ignored.
+        heeded = [number for number in STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+        previous = {number: signal.signal(number, self._note_signal) for number in heeded}
         try:
             yield
         finally:
-            signal.signal(signal.SIGTERM, previous)
-        if self._terminated:  # since the last look
+            for number, handler in previous.items():
+                signal.signal(number, handler)
+        if self._signal:  # since the last look
             self._save(self._epoch, self._epoch)
             self._exit()
 
+    def _note_signal(self, number: int, _: Any) -> None:
+        if not self._signal:
+            self._signal, self._signalled_at = number, time.monotonic()
+        elif number == signal.SIGINT and time.monotonic() > self._signalled_at + ECHO:
+            raise KeyboardInterrupt
+
     @staticmethod
-    def _agreed(wish: bool) -> bool:
+    def _agreed(wish: int) -> bool:
         votes = torch.tensor(float(wish))
         all_reduce(votes)
         return bool(votes)
 
     def _must_stop(self) -> bool:
-        if is_distributed() and self._iter % VOTE_INTERVAL:
+        if is_distributed() and (self._iter % VOTE_INTERVAL or has_pending_gradients(self.runner)):
             return False
-        # Gradients that are still being accumulated are not saved.
-        is_updated = getattr(self.runner.optim_wrapper, "should_update", lambda: True)()
-        return is_updated and self._agreed(self._terminated)
+        return self._agreed(self._signal)
+
+    def _share_gradients(self) -> None:
+        """A checkpoint holds one process's unfinished sums, so each takes the mean of all."""
+        if is_distributed() and has_pending_gradients(self.runner):
+            for weight in self.runner.model.parameters():
+                if weight.requires_grad:
+                    weight.grad = torch.zeros_like(weight) if weight.grad is None else weight.grad
+                    all_reduce(weight.grad, "mean")
 
     def _save(self, name: int | str, epoch: int) -> None:
         for hook in self.runner.hooks:
@@ -124,5 +143,5 @@ class ResumableLoop(EpochBasedTrainLoop):
                 hook.save_once(self.runner, name, {"epoch": epoch, "iter": self._iter})
 
     def _exit(self) -> None:
-        self.runner.logger.info("Stopped by SIGTERM. Add --resume to go on from here.")
-        raise SystemExit(128 + signal.SIGTERM)
+        self.runner.logger.info("Stopped. Add --resume to go on from here.")
+        raise SystemExit(128 + (self._signal or signal.SIGTERM))

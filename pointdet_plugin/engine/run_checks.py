@@ -26,11 +26,11 @@ def bare_model(runner: Runner) -> nn.Module:
     return model
 
 
-def _point_datasets(dataset: Any) -> Iterator[Any]:
+def point_datasets(dataset: Any) -> Iterator[Any]:
     """Those inside any wrappers."""
     if hasattr(dataset, "datasets") or hasattr(dataset, "dataset"):
         for inner in getattr(dataset, "datasets", None) or [dataset.dataset]:
-            yield from _point_datasets(inner)
+            yield from point_datasets(inner)
     elif isinstance(dataset, Det3DDataset | Seg3DDataset):
         yield dataset
 
@@ -94,7 +94,7 @@ def _check_data(runner: Runner, split: str) -> None:
     model, setting = bare_model(runner), f"{split}_dataloader"
     whole = getattr(runner, setting).dataset
     _check_heads(model, whole)
-    for dataset in _point_datasets(whole):
+    for dataset in point_datasets(whole):
         if not dataset.backend_args and dataset.modality["use_lidar"]:
             _check_files(dataset, setting)
             if split == "train" and isinstance(dataset, Seg3DDataset):

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from multiprocessing import get_start_method
 from pathlib import Path
 from typing import Any
@@ -20,11 +20,13 @@ from ..compat.fixed_device import running_on
 from ..files import written_whole
 from ..formats import STAMP
 from ..ops.backends import describe_backends
-from .checkpoint_hook import SafeCheckpointHook, latest_checkpoint
+from .checkpoint_contents import CheckpointContentsHook
+from .checkpoint_hook import SafeCheckpointHook
 from .devices import choose_device
 from .distributed import start_gloo
 from .loop import ResumableLoop
 from .run_checks import RunChecksHook, bare_model
+from .work_dir import latest_checkpoint, locked
 
 STOCK_LOOP = "EpochBasedTrainLoop"
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"  # macOS's libraries break in a fork
@@ -51,6 +53,7 @@ class PointRunner(Runner):
     def register_default_hooks(self, hooks: dict[str, Any] | None = None) -> None:
         hooks = {
             "checkpoint": {"interval": 1},
+            "checkpoint_contents": {"type": CheckpointContentsHook},
             "run_checks": {"type": RunChecksHook},
             **(hooks or {}),
         }
@@ -63,7 +66,15 @@ class PointRunner(Runner):
         if isinstance(loop, dict) and (loop.get("by_epoch") or loop.get("type") == STOCK_LOOP):
             loop = {key: loop[key] for key in loop if key != "by_epoch"} | {"type": ResumableLoop}
         with _naming_setting("train_dataloader"):
-            return super().build_train_loop(loop)
+            built = super().build_train_loop(loop)
+        loader = built.dataloader
+        if isinstance(loader, DataLoader) and len(loader) == 0:
+            raise ValueError(
+                f"train_dataloader gives no batch from its {len(loader.dataset)} scenes"  # type: ignore[arg-type]
+                + f": lower its batch_size={loader.batch_size}, or set drop_last=False"
+                * loader.drop_last
+            )
+        return built
 
     def build_val_loop(self, loop: Any) -> BaseLoop:
         with _naming_setting("val_dataloader"):
@@ -123,8 +134,16 @@ class PointRunner(Runner):
         return Runner.build_dataloader(dataloader, *args, **kwargs)
 
     def train(self) -> nn.Module:
-        with running_on(self.device):
+        with running_on(self.device), locked(self.work_dir) if self.rank == 0 else nullcontext():
+            self.dump_config(replace=True)
             return super().train()
+
+    def dump_config(self, replace: bool = False) -> None:
+        """A test or a refused run leaves the folder's copy. No run replaces its source."""
+        source = Path(self.cfg.filename or self.timestamp)
+        copy = Path(self.work_dir, source.name)
+        if not copy.exists() or (replace and copy.resolve() != source.resolve()):
+            super().dump_config()
 
     def val(self) -> dict[str, Any]:
         with running_on(self.device):

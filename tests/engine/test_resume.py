@@ -95,6 +95,14 @@ def test_pointdet_resumes_exactly_while_accumulating_gradients(tmp_path):
     assert_same(final(tmp_path / "whole"), final(tmp_path))
 
 
+def test_an_epoch_may_end_halfway_through_accumulating(tmp_path):
+    options = {"train_dataloader.batch_size": 3, "optim_wrapper.accumulative_counts": 2}
+    options["default_hooks.checkpoint.max_keep_ckpts"] = 3
+    train(tmp_path / "whole", **options)
+    train(tmp_path, "--resume", str(tmp_path / "whole/work/epoch_1.pth"), **options)
+    assert_same(final(tmp_path / "whole"), final(tmp_path))
+
+
 def test_a_copied_folder_resumes_from_itself_and_spares_the_original(unbroken, tmp_path):
     stop_at(5, tmp_path / "old")
     shutil.copytree(tmp_path / "old", tmp_path / "new")
