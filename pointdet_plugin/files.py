@@ -1,10 +1,13 @@
 """Atomic writes, and errors that name their file."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
+
+_NO_MEMORY = re.compile("out of memory|allocate memory|not enough memory|bad_alloc")
 
 
 @contextmanager
@@ -14,7 +17,7 @@ def written_whole(path: Path, durable: bool = False) -> Iterator[Path]:
     A `durable` file is on the disk by then, so that a power cut cannot leave it empty.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{uuid4().hex}.partial")
+    partial = path.with_name(f".{path.name[-50:]}.{uuid4().hex}.partial")  # within 255 bytes
     try:
         yield partial
         if durable:
@@ -35,3 +38,14 @@ def naming_faults(path: Path) -> Iterator[None]:
     except Exception as error:
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise ValueError(f"{path} cannot be read: {cause}") from error
+
+
+@contextmanager
+def naming_memory_errors(path: Path) -> Iterator[None]:
+    """Turn a failed allocation, which PyTorch raises as a RuntimeError, into a named OSError."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not _NO_MEMORY.search(str(error)):
+            raise
+        raise OSError(f"{path} does not fit in memory: split it or thin it") from error

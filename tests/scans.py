@@ -104,6 +104,11 @@ def write_json_labels(path, boxes, names, degrees=True):
     return path
 
 
+def write_text_labels(path, boxes, names):
+    rows = zip(boxes.tolist(), names, strict=True)
+    path.write_text("".join(f"{' '.join(map(str, box))} {name}\n" for box, name in rows), "utf-8")
+
+
 def write_yards(folder, count, scale=1.0, rename=None):
     for seed in range(count):
         xyz, rgb, boxes, names = yard(seed, scale)

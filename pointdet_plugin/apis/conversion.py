@@ -9,9 +9,9 @@ from mmdet3d.registry import DATASETS, MODELS
 from mmengine.config import Config
 from mmengine.registry import DefaultScope
 
-from ..checkpoints import read_checkpoint
-from ..files import written_whole
+from ..checkpoints import read_checkpoint, weights_of
 from ..formats import STAMP
+from ..io.outputs import OutputFolder
 from ..weights import describe_mismatch
 from . import point_transformer_weights, three_detr_weights
 
@@ -27,6 +27,17 @@ def _read_official(path: Path, weights_key: str) -> dict[str, Any]:
             f"{path} is not an official checkpoint of this model: no weights under {weights_key!r}"
         )
     return checkpoint
+
+
+def _is_conversion_of(weights: dict[str, Any], path: Path) -> bool:
+    """Whether a file holds these weights, and nothing that training would have added."""
+    try:
+        checkpoint = read_checkpoint(path)
+    except ValueError:
+        return False
+    stored = weights_of(checkpoint)
+    is_bare = checkpoint.keys() == {"meta", "state_dict"} and stored.keys() == weights.keys()
+    return is_bare and all(torch.equal(stored[name], weights[name]) for name in weights)
 
 
 def convert_checkpoint(
@@ -54,5 +65,9 @@ def convert_checkpoint(
 
     model.load_state_dict(weights)
     meta = {"cfg": config.pretty_text, "dataset_meta": {"classes": classes}, **STAMP}
-    with written_whole(out) as path, path.open("wb") as file:
-        torch.save({"meta": meta, "state_dict": model.state_dict()}, file)
+    state = model.state_dict()
+    outputs = OutputFolder(
+        out.parent, "choose another name", recognise=lambda path, _: _is_conversion_of(state, path)
+    )
+    with outputs.write(out.name, official) as path, path.open("wb") as file:
+        torch.save({"meta": meta, "state_dict": state}, file)

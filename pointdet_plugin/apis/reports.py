@@ -1,14 +1,16 @@
 """Writes what a `Detector` found in a scan: the result itself, a picture and a page."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from ..datasets.tiling import floor_centre
-from ..files import written_whole
 from ..io import Frame, Labels, PointCloud, write_labels
-from ..io.labels import write_classes
+from ..io.folders import POINT_LABELS_SUFFIX
+from ..io.labelcloud import declare_predictions
+from ..io.outputs import OutputFolder
 from ..visualization import Panel, hex_colors, write_page, write_picture
 from .detector import Detections, Detector, Segmentation
 
@@ -16,44 +18,77 @@ POINTS_SHOWN = 100_000
 FORMATS = ("json", "png", "html")
 
 
-def _write_point_labels(path: Path, result: Segmentation) -> None:
-    with written_whole(path) as partial, partial.open("wb") as file:
-        np.savez_compressed(file, labels=result.labels.astype(np.int16), classes=result.classes)
+class Reports:
+    """The files of one detector in one folder. A scan's files share a `name`."""
 
+    def __init__(
+        self,
+        outputs: OutputFolder,
+        detector: Detector,
+        score_thr: float,  # the page also holds weaker boxes, behind its slider
+        formats: Sequence[str] = FORMATS,
+        angles: str | None = None,
+    ) -> None:
+        self.outputs, self.detector, self.score_thr, self.angles = (
+            outputs,
+            detector,
+            score_thr,
+            angles,
+        )
+        self.suffixes = {form: f".{form}" for form in formats}
+        if detector.segments and "json" in formats:
+            self.suffixes["json"] = POINT_LABELS_SUFFIX
 
-def write_report(
-    stem: Path,  # the files' path, without a suffix
-    scan: Path,
-    cloud: PointCloud,
-    frame: Frame,
-    detector: Detector,
-    result: Detections | Segmentation,
-    score_thr: float,  # the page also holds weaker boxes, behind its slider
-    formats: Sequence[str] = FORMATS,
-) -> None:
-    classes, count = detector.classes, len(cloud.xyz)
-    rows = np.random.default_rng(0).choice(count, min(count, POINTS_SHOWN), replace=False)
-    xyz, rgb = (
-        frame.points_in(cloud.xyz[rows]),
-        None if cloud.rgb is None else cloud.rgb[rows] / 255,
-    )
-    origin = floor_centre(xyz)
-    xyz = xyz - origin
+    def check(self, name: str, scan: Path) -> None:
+        """Refuse a scan before any of its files is written."""
+        for suffix in self.suffixes.values():
+            self.outputs.check(name + suffix, scan)
 
-    if isinstance(result, Segmentation):
-        point_labels = np.delete(result.labels, cloud.dropped_rows)[rows]
-        shown = whole = Panel(scan.name, classes, point_labels=point_labels)
-        if "json" in formats:
-            _write_point_labels(Path(f"{stem}.labels.npz"), result)
-    else:
-        boxes = frame.boxes_in(result.boxes) - np.pad(origin, (0, 4))
-        whole = Panel(scan.name, classes, boxes, result.labels, result.scores)
-        shown, sure = whole.above(score_thr), result.above(score_thr)
-        if "json" in formats:
-            write_classes(stem.parent, classes, hex_colors(len(classes)))
+    def _write_result(
+        self, path: Path, scan: Path, frame: Frame, result: Detections | Segmentation
+    ) -> None:
+        if isinstance(result, Segmentation):
+            with path.open("wb") as file:
+                np.savez_compressed(file, labels=result.labels.astype("i2"), classes=result.classes)
+        else:
+            sure = result.above(self.score_thr)
             labels = Labels(sure.boxes, sure.names.tolist())
-            write_labels(Path(f"{stem}.json"), scan, labels, sure.scores, frame.up)
-    if "png" in formats:
-        write_picture(Path(f"{stem}.png"), xyz, rgb, [shown], detector.scenes.scale)
-    if "html" in formats:
-        write_page(Path(f"{stem}.html"), xyz, rgb, whole, score_thr)
+            write_labels(path, scan, labels, sure.scores, frame.up, self._declared_angles)
+
+    @cached_property
+    def _declared_angles(self) -> str:
+        classes = self.detector.classes
+        return declare_predictions(
+            self.outputs.folder, classes, hex_colors(len(classes)), self.angles
+        )
+
+    def write(
+        self,
+        name: str,
+        scan: Path,
+        cloud: PointCloud,
+        frame: Frame,
+        result: Detections | Segmentation,
+    ) -> None:
+        classes, count = self.detector.classes, len(cloud.xyz)
+        rows = np.random.default_rng(0).choice(count, min(count, POINTS_SHOWN), replace=False)
+        xyz = frame.points_in(cloud.xyz[rows])
+        rgb = None if cloud.rgb is None else cloud.rgb[rows] / 255
+        origin = floor_centre(xyz)
+        xyz = xyz - origin
+        if isinstance(result, Segmentation):
+            point_labels = np.delete(result.labels, cloud.dropped_rows)[rows]
+            panel = Panel(scan.name, classes, point_labels=point_labels)
+        else:
+            boxes = frame.boxes_in(result.boxes) - np.pad(origin, (0, 4))
+            panel = Panel(scan.name, classes, boxes, result.labels, result.scores)
+
+        for form in filter(self.suffixes.__contains__, FORMATS):
+            with self.outputs.write(name + self.suffixes[form], scan) as path:
+                if form == "json":
+                    self._write_result(path, scan, frame, result)
+                elif form == "png":
+                    shown = panel.above(self.score_thr)
+                    write_picture(path, xyz, rgb, [shown], self.detector.scenes.scale)
+                else:
+                    write_page(path, xyz, rgb, panel, self.score_thr)

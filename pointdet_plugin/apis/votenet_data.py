@@ -12,9 +12,11 @@ from mmdet3d.datasets import ScanNetDataset, SUNRGBDDataset
 from tqdm import tqdm
 
 from ..datasets.layout import Scan, write_infos, write_scan
-from ..files import naming_faults
+from ..files import naming_faults, naming_memory_errors
+from ..io.arrays import unpack
 from ..ops import count_points_in_boxes
 from .custom_data import DataReport
+from .data_folder import check_unused, staged_data_set
 
 SUFFIXES = {"sunrgbd": "_pc.npz", "scannet": "_vert.npy"}
 CLASSES = {
@@ -31,7 +33,7 @@ EXTRAS: dict[str, dict[str, Any]] = {
 
 def _load(path: Path, width: int | None = None) -> np.ndarray:
     with naming_faults(path):
-        array = np.load(path)["pc"] if path.suffix == ".npz" else np.load(path)
+        array = unpack(np.load(path), "pc") if path.suffix == ".npz" else np.load(path)
         if width and array.size and array.shape[1:] != (width,):
             raise ValueError(f"its shape is {array.shape}, not (N, {width})")
         return array.reshape(-1, width) if width else array
@@ -66,6 +68,24 @@ def _scannet_splits(folders: Sequence[Path]) -> dict[str, str]:
     )
 
 
+def _convert(kind: str, stems: dict[str, str], split_of: dict[str, str], out: Path) -> DataReport:
+    entries: dict[str, list] = {"train": [], "val": []}
+    report = DataReport({split: [] for split in entries}, {split: Counter() for split in entries})
+    for name in tqdm(stems, unit="scan", disable=None):
+        with naming_memory_errors(Path(stems[name])):
+            scan = _sunrgbd_scan(stems[name]) if kind == "sunrgbd" else _scannet_scan(stems[name])
+        entries[split_of[name]].append(write_scan(out, name, scan) | EXTRAS[kind])
+        names = [CLASSES[kind][label] for label in scan.labels]
+        report.scans[split_of[name]].append(name)
+        report.class_counts[split_of[name]].update(names)
+        boxes = torch.from_numpy(np.pad(scan.boxes, ((0, 0), (0, 7 - scan.boxes.shape[1]))))
+        counts = count_points_in_boxes(torch.from_numpy(scan.points[:, :3]).nan_to_num(), boxes)
+        report.empty_boxes += [f"{name}: box {n + 1}, {names[n]}" for n in np.where(counts == 0)[0]]
+    for split, listed in entries.items():
+        write_infos(out / f"{kind}_infos_{split}.pkl", listed, CLASSES[kind])
+    return report
+
+
 def create_votenet_data(
     folders: Sequence[str | PathLike[str]],
     out: str | PathLike[str],
@@ -87,8 +107,8 @@ def create_votenet_data(
         if name in stems:
             raise ValueError(f"{name} is in both {Path(stems[name]).parent} and {path.parent}")
         stems[name] = str(path.with_name(name))
-    if any(out.glob(f"{kind}_infos_*.pkl")):
-        raise ValueError(f"{out} already holds a data set: remove it, or choose another folder")
+    last_file = f"{kind}_infos_val.pkl"
+    check_unused(out, last_file)
     if kind == "sunrgbd":
         split_of = {name: "val" if int(name) <= LAST_VAL_FRAME else "train" for name in stems}
     else:
@@ -96,19 +116,9 @@ def create_votenet_data(
         usual = [home.parent / "meta_data", home / "meta_data", home]
         split_of = _scannet_splits([Path(splits)] if splits else usual)
 
-    entries: dict[str, list] = {"train": [], "val": []}
-    report = DataReport({split: [] for split in entries}, {split: Counter() for split in entries})
+    listed = {name: stem for name, stem in stems.items() if name in split_of}
+    with staged_data_set(out, roots[0], last_file) as folder:
+        report = _convert(kind, listed, split_of, folder)
     if unlisted := [name for name in stems if name not in split_of]:
         report.notes.append(f"Left out, being in neither split: {', '.join(unlisted)}")
-    for name in tqdm([name for name in stems if name in split_of], unit="scan", disable=None):
-        scan = _sunrgbd_scan(stems[name]) if kind == "sunrgbd" else _scannet_scan(stems[name])
-        entries[split_of[name]].append(write_scan(out, name, scan) | EXTRAS[kind])
-        names = [CLASSES[kind][label] for label in scan.labels]
-        report.scans[split_of[name]].append(name)
-        report.class_counts[split_of[name]].update(names)
-        boxes = torch.from_numpy(np.pad(scan.boxes, ((0, 0), (0, 7 - scan.boxes.shape[1]))))
-        counts = count_points_in_boxes(torch.from_numpy(scan.points[:, :3]).nan_to_num(), boxes)
-        report.empty_boxes += [f"{name}: box {n + 1}, {names[n]}" for n in np.where(counts == 0)[0]]
-    for split, listed in entries.items():
-        write_infos(out / f"{kind}_infos_{split}.pkl", listed, CLASSES[kind])
     return report

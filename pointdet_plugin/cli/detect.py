@@ -10,10 +10,11 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ..apis import Detections, Detector
-from ..apis.reports import FORMATS, write_report
+from ..apis.reports import FORMATS, Reports
+from ..files import naming_memory_errors
 from ..io import Frame, read_points
 from ..io.folders import find_scans
-from ..io.labels import is_prediction
+from ..io.outputs import OutputFolder
 from .options import add_scan_arguments
 
 PAGE_SCORE = 0.1  # the page's slider reaches down to it
@@ -27,7 +28,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--score-thr", type=float, default=0.25, help="default: %(default)s")
     parser.add_argument("--formats", nargs="+", choices=FORMATS, default=FORMATS)
     parser.add_argument("--any-size", action="store_true", help="skip the check of the units")
-    parser.add_argument("--overwrite", action="store_true", help="even labels that you have edited")
+    parser.add_argument("--overwrite", action="store_true", help="even files that are not ours")
+    parser.add_argument(
+        "--angles",
+        choices=["degrees", "radians"],
+        help="in the JSON (default: as your labelCloud is set, or else degrees)",
+    )
     parser.add_argument("--device", help="as in cpu or cuda:1 (default: a GPU, if there is one)")
     parser.add_argument("--amp", action="store_true", help="run the network in bfloat16")
     parser.add_argument("--config", help="use this config, and not the checkpoint's")
@@ -54,20 +60,17 @@ def _output_names(scans: list[Path]) -> dict[Path, str]:
     }
 
 
-def _detect(detector: Detector, scan: Path, stem: Path, options: Namespace) -> str:
-    labels = Path(f"{stem}.json")
-    may_lose = "json" in options.formats and labels.exists() and not options.overwrite
-    if may_lose and not is_prediction(labels):
-        raise ValueError(f"{labels} was edited, or holds labels: move it, or add --overwrite")
+def _detect(detector: Detector, reports: Reports, scan: Path, name: str, options: Namespace) -> str:
+    reports.check(name, scan)
     cloud, frame = read_points(scan, options.columns), Frame(options.units, options.up)
     try:
         result = detector(cloud, options.units, options.up, any_size=options.any_size)
     except ValueError as error:
         raise ValueError(f"{scan}: {error}") from error
-    write_report(stem, scan, cloud, frame, detector, result, options.score_thr, options.formats)
+    reports.write(name, scan, cloud, frame, result)
 
     summary = f"{len(cloud.xyz):,} points"
-    summary += f" ({cloud.dropped:,} not finite, and dropped)" if cloud.dropped else ""
+    summary += f" ({cloud.dropped:,} not finite or not valid, and dropped)" if cloud.dropped else ""
     if not isinstance(result, Detections):
         return f"{summary} labelled"
     counts = Counter(result.above(options.score_thr).names).most_common()
@@ -87,16 +90,19 @@ def run(options: Namespace) -> None:
         import_module(module)
     score_thr = min(PAGE_SCORE, options.score_thr)
     detector = Detector(options.checkpoint, options.config, options.device, score_thr, options.amp)
+    outputs = OutputFolder(options.out, "add --overwrite", options.overwrite)
+    reports = Reports(outputs, detector, options.score_thr, options.formats, options.angles)
 
     names = _output_names(list({scan.resolve(): scan for scan in scans}.values()))
     progress = tqdm(names.items(), unit="scan", disable=len(names) < 2 or None)
     for number, (scan, name) in enumerate(progress, start=1):
         with warnings.catch_warnings(record=True) as notes:
             try:
-                summary = _detect(detector, scan, options.out / name, options)
+                with naming_memory_errors(scan):
+                    summary = _detect(detector, reports, scan, name, options)
                 tqdm.write(f"[{number}/{len(names)}] {scan}: {summary}")
-            except (OSError, ValueError, MemoryError) as error:
-                tqdm.write(f"error: {error or f'{scan} does not fit in memory'}", sys.stderr)
+            except (OSError, ValueError) as error:
+                tqdm.write(f"error: {error}", sys.stderr)
                 failures += 1
         for note in notes:
             tqdm.write(f"  note: {note.message}", sys.stderr)

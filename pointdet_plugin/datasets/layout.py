@@ -38,8 +38,10 @@ def write_scan(folder: Path, name: str, scan: Scan) -> dict[str, Any]:
     return entry
 
 
-def write_infos(info_file: Path, entries: Sequence[dict[str, Any]], classes: Sequence[str]) -> None:
-    metainfo = {"categories": {name: label for label, name in enumerate(classes)}, **STAMP}
+def write_infos(
+    info_file: Path, entries: Sequence[dict[str, Any]], classes: Sequence[str], **extras: str
+) -> None:
+    metainfo = {"categories": {name: n for n, name in enumerate(classes)}, **STAMP, **extras}
     with written_whole(info_file) as path:
         mmengine.dump({"metainfo": metainfo, "data_list": list(entries)}, path, file_format="pkl")
 

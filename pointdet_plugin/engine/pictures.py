@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from mmdet3d.registry import HOOKS
 from mmdet3d.structures import Det3DDataSample
 from mmengine.dist import is_main_process
@@ -12,9 +13,10 @@ from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
 from ..datasets.scenes import TrainingScenes
-from ..structures import box_tensor
+from ..io.outputs import OutputFolder
+from ..structures import box_tensor, one_class_each
 from ..visualization import Panel, write_picture
-from .predictions import found_in, is_about_points
+from .predictions import check_outputs, found_in, is_about_points
 
 
 def _colors(points: np.ndarray) -> np.ndarray | None:
@@ -23,6 +25,15 @@ def _colors(points: np.ndarray) -> np.ndarray | None:
         return None
     rgb = points[:, -3:]
     return (rgb - rgb.min()) / max(np.ptp(rgb), 1e-6)
+
+
+def _one_box_each(found: Panel) -> Panel:
+    if found.scores is None:
+        return found
+    best = one_class_each(torch.from_numpy(found.boxes), torch.from_numpy(found.scores)).numpy()
+    return found._replace(
+        boxes=found.boxes[best], labels=found.labels[best], scores=found.scores[best]
+    )
 
 
 def _true(sample: Det3DDataSample, classes: Sequence[str]) -> list[Panel]:
@@ -45,6 +56,8 @@ class PictureHook(Hook):
     `folder` is relative to the work directory.
     """
 
+    _outputs: OutputFolder
+
     def __init__(
         self, count: int | None = 1, score_thr: float = 0.35, folder: str = "pictures"
     ) -> None:
@@ -55,6 +68,9 @@ class PictureHook(Hook):
 
     def _before_epoch(self, runner: Runner, mode: str = "train") -> None:
         self._drawn = 0
+        self._outputs = OutputFolder(Path(runner.work_dir, self.folder))
+        if mode == "test" and self.count is None:
+            check_outputs(self._outputs, runner.test_dataloader.dataset, ".png")
 
     def _after_iter(
         self,
@@ -71,9 +87,13 @@ class PictureHook(Hook):
                 return
             classes = getattr(runner, f"{mode}_dataloader").dataset.metainfo["classes"]
             sample, values = sample.to("cpu"), points.cpu().numpy()
-            panels = [found_in(sample, classes).above(self.score_thr), *_true(sample, classes)]
-            path = Path(runner.work_dir, self.folder, f"{Path(sample.lidar_path).stem}.png")
+            found = _one_box_each(found_in(sample, classes).above(self.score_thr))
+            panels, scan = [found, *_true(sample, classes)], Path(sample.lidar_path)
             scale = TrainingScenes(**runner.cfg.get("training_scenes", {})).scale
-            write_picture(path, values[:, :3], _colors(values), panels, scale)
-            runner.logger.info(f"Wrote {path}")
+            try:
+                with self._outputs.write(name := f"{scan.stem}.png", scan) as path:
+                    write_picture(path, values[:, :3], _colors(values), panels, scale)
+                runner.logger.info(f"Wrote {self._outputs.folder / name}")
+            except FileExistsError as error:  # a picture is no reason to stop a run
+                runner.logger.warning(f"No picture was drawn of {error}")
             self._drawn += 1

@@ -1,19 +1,22 @@
 """Saves what a model finds during testing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from mmdet3d.models import Base3DSegmentor
 from mmdet3d.registry import HOOKS
 from mmdet3d.structures import Det3DDataSample
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
-from ..files import written_whole
 from ..io import Labels, write_labels
-from ..structures import box_tensor, one_class_each
-from ..visualization import Panel
+from ..io.labelcloud import declare_predictions
+from ..io.outputs import OutputFolder
+from ..structures import box_tensor
+from ..visualization import Panel, hex_colors
+from .run_checks import bare_model
 
 
 def is_about_points(sample: Any) -> bool:
@@ -24,11 +27,20 @@ def found_in(sample: Det3DDataSample, classes: Sequence[str]) -> Panel:
     if "pred_pts_seg" in sample:
         return Panel("Found", classes, point_labels=sample.pred_pts_seg.pts_semantic_mask.numpy())
     found = sample.pred_instances_3d
-    boxes, scores = box_tensor(found.bboxes_3d), found.scores_3d.float()
-    best = one_class_each(boxes, scores)
-    return Panel(
-        "Found", classes, *(part[best].numpy() for part in (boxes, found.labels_3d, scores))
-    )
+    parts = box_tensor(found.bboxes_3d), found.labels_3d, found.scores_3d.float()
+    return Panel("Found", classes, *(part.numpy() for part in parts))
+
+
+def scene_infos(dataset: Any) -> Iterator[dict[str, Any]]:
+    count = len(dataset) if hasattr(dataset, "get_data_info") else 0
+    return (dataset.get_data_info(number) for number in range(count))
+
+
+def check_outputs(outputs: OutputFolder, dataset: Any, suffix: str) -> None:
+    """Refuse before testing starts, and not hours into it."""
+    for info in scene_infos(dataset):
+        if path := info.get("lidar_points", {}).get("lidar_path"):
+            outputs.check(Path(path).stem + suffix, Path(path))
 
 
 def _has_labels(info: dict[str, Any]) -> bool:
@@ -40,7 +52,8 @@ def _has_labels(info: dict[str, Any]) -> bool:
 
 @HOOKS.register_module()
 class SavePredictionsHook(Hook):
-    """Writes each tested scene's boxes as labelCloud JSON, or its points' labels as NPY.
+    """Writes each tested scene's boxes, all those that are scored, as labelCloud JSON, or its
+    points' labels as NPY.
 
     Without a `folder`, it writes to `predictions/` in the work directory, and only if the split has
     no labels to be scored against.
@@ -48,29 +61,36 @@ class SavePredictionsHook(Hook):
 
     def __init__(self, folder: str | None = None) -> None:
         self.folder = folder
-        self._wanted = True
+        self._outputs: OutputFolder | None = None
+        self._angles: str | None = None  # set with the first boxes
 
     def before_test(self, runner: Runner) -> None:
         dataset = runner.test_dataloader.dataset
-        count = len(dataset) if hasattr(dataset, "get_data_info") else 0
-        infos = (dataset.get_data_info(number) for number in range(count))
-        self._wanted = self.folder is not None or not any(map(_has_labels, infos))
+        self._outputs = self._angles = None
+        if self.folder is not None or not any(map(_has_labels, scene_infos(dataset))):
+            self._outputs = OutputFolder(Path(runner.work_dir, self.folder or "predictions"))
+            segments = isinstance(bare_model(runner), Base3DSegmentor)
+            check_outputs(self._outputs, dataset, ".npy" if segments else ".json")
+
+    def _save(self, outputs: OutputFolder, scan: Path, found: Panel) -> None:
+        if found.point_labels is not None:
+            with outputs.write(f"{scan.stem}.npy", scan) as path, path.open("wb") as file:
+                np.save(file, found.point_labels)
+        elif found.scores is not None:
+            if self._angles is None:
+                colors = hex_colors(len(found.classes))
+                self._angles = declare_predictions(outputs.folder, found.classes, colors)
+            labels = Labels(found.boxes, [found.classes[label] for label in found.labels])
+            with outputs.write(f"{scan.stem}.json", scan) as path:
+                write_labels(path, scan, labels, found.scores, angles=self._angles)
 
     def after_test_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
     ) -> None:
-        folder = Path(runner.work_dir, self.folder or "predictions")
-        for sample in filter(is_about_points, outputs if self._wanted else ()):
-            scan, classes = (
-                Path(sample.lidar_path),
-                runner.test_dataloader.dataset.metainfo["classes"],
-            )
-            found = found_in(sample.to("cpu"), classes)
-            if found.scores is not None:
-                labels = Labels(found.boxes, [classes[label] for label in found.labels])
-                write_labels(folder / f"{scan.stem}.json", scan, labels, found.scores)
-            elif found.point_labels is not None:
-                with written_whole(folder / f"{scan.stem}.npy") as path, path.open("wb") as file:
-                    np.save(file, found.point_labels)
+        if self._outputs is None:
+            return
+        for sample in filter(is_about_points, outputs):
+            classes = runner.test_dataloader.dataset.metainfo["classes"]
+            self._save(self._outputs, Path(sample.lidar_path), found_in(sample.to("cpu"), classes))
             if batch_idx == 0:
-                runner.logger.info(f"Saving predictions in {folder}")
+                runner.logger.info(f"Saving predictions in {self._outputs.folder}")

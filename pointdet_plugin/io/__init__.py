@@ -1,8 +1,10 @@
 """Point-cloud and label files. docs/files.md describes the formats."""
 
+from .boxes import Labels
 from .cloud import MAX_POINTS, PointCloud
 from .frames import UNITS, UP_AXES, Frame
-from .labels import Labels, read_labels, write_labels
+from .label_json import write_labels
+from .labels import read_labels
 from .reading import SUFFIXES, read_points
 
 __all__ = [

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from .cloud import RawCloud
+from .colors import ROWS_JUDGED, could_be_color
 
 _PREFIX = r"(?:points?|pos(?:ition)?|coords?|cartesian|diffuse|colou?r|scalar)?"
 _SPELLINGS = {
@@ -17,19 +18,30 @@ _SPELLINGS = {
     "g": "g|gf|green|rgb1",
     "b": "b|bf|blue|rgb2",
 }
-ROWS_JUDGED = 100_000
+_PATTERNS = {
+    role: [f"{_PREFIX}{name}(?:m|cm|mm|ft|coord|coordinate)?" for name in names.split("|")]
+    for role, names in _SPELLINGS.items()
+}
+
+
+def find_columns(names: Iterable[str], patterns: Mapping[str, Sequence[str]]) -> dict[str, int]:
+    """Each named role's position, whatever the case, punctuation and unit in brackets.
+
+    A role's earlier patterns win over its later ones.
+    """
+    bare = [re.sub(r"[\[(].*|[^a-z0-9]", "", name.lower()) for name in names]
+    found: dict[str, int] = {}
+    for role in patterns:
+        for pattern in patterns[role]:
+            for position, name in enumerate(bare):
+                if re.fullmatch(pattern, name):
+                    found.setdefault(role, position)
+    return found
 
 
 def roles(names: Iterable[str]) -> dict[str, int]:
     """The positions of those of x, y, z, r, g and b that are named, as in `//X [m]` or `Red`."""
-    bare = [re.sub(r"[\[(].*|[^a-z0-9]", "", name.lower()) for name in names]
-    found: dict[str, int] = {}
-    for role, spellings in _SPELLINGS.items():
-        for spelling in spellings.split("|"):
-            for position, name in enumerate(bare):
-                if re.fullmatch(f"{_PREFIX}{spelling}(?:m|cm|mm|ft|coord|coordinate)?", name):
-                    found.setdefault(role, position)
-    return found
+    return find_columns(names, _PATTERNS)
 
 
 def from_named(names: Sequence[str], columns: Sequence[np.ndarray]) -> RawCloud:
@@ -48,16 +60,6 @@ def from_fields(fields: Mapping[str, np.ndarray] | np.ndarray) -> RawCloud:
     """From a mapping or a structured array."""
     names = list(fields if isinstance(fields, Mapping) else fields.dtype.names or ())
     return from_named(names, [fields[name].reshape(-1) for name in names])
-
-
-def could_be_color(values: np.ndarray) -> bool:
-    """Whether (N, 3) values are on one of the scales of colour, and are not normals."""
-    values = values[np.isfinite(values).all(axis=1)].astype(np.float64)
-    if len(values) == 0 or values.min() < 0 or not 0 < values.max() <= 65535:
-        return False
-    if values.max() > 256:
-        return bool((values % 1 == 0).all())
-    return not np.allclose(np.linalg.norm(values, axis=1), 1, atol=0.01)
 
 
 def _channels_agree(values: np.ndarray) -> bool:

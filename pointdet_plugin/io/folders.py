@@ -1,17 +1,40 @@
 """Finds the scans in a folder, and the label file of each."""
 
-from collections import Counter
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from .labels import read_labels
+from .label_json import is_prediction
+from .labelcloud import CLASSES_FILE
+from .labels import PARSERS, read_labels
 from .reading import SUFFIXES
 
-KINDS = (".json", ".txt")
-MAX_LABEL_BYTES = 1 << 20
+POINT_LABELS_SUFFIX = ".labels.npz"  # a segmentor's result, which is no scan
+MAX_SNIFFED_BYTES = 1 << 20
+
+
+class LabelFiles(NamedTuple):
+    by_scan: dict[Path, Path]
+    predictions: list[Path]  # unedited, and passed over
+    without_scan: list[Path]
+
+
+def _stem(path: Path) -> str:
+    return unicodedata.normalize("NFC", path.stem)  # macOS may decompose a name's accents
+
+
+def _files(folder: Path, suffixes: Sequence[str]) -> list[Path]:
+    return [
+        path
+        for path in sorted(folder.iterdir())
+        if path.suffix.lower() in suffixes and path.is_file() and not path.name.startswith(".")
+    ]
 
 
 def _holds_labels(path: Path) -> bool:
-    if path.suffix.lower() != ".txt" or path.stat().st_size > MAX_LABEL_BYTES:
+    if path.suffix.lower() != ".txt" or path.stat().st_size > MAX_SNIFFED_BYTES:
         return False
     try:
         read_labels(path, angles="radians")
@@ -21,32 +44,53 @@ def _holds_labels(path: Path) -> bool:
 
 
 def find_scans(folder: Path, labelled: bool = False) -> list[Path]:
-    """The point clouds directly in a folder, without the .txt labels that lie beside them.
+    """The point clouds directly in a folder, without the labels that lie beside them.
 
-    If the scans are `labelled`, any .txt file with another scan's stem counts as its labels.
+    If the scans are `labelled`, any .txt file named after another scan counts as its labels.
     """
-    files = [
-        path
-        for path in sorted(folder.iterdir())
-        if path.suffix.lower() in SUFFIXES and path.is_file() and not path.name.startswith(".")
-    ]
-    stems = Counter(path.stem for path in files)
-    beside = {path for path in files if stems[path.stem] > 1 and path.suffix.lower() == ".txt"}
+    files = [p for p in _files(folder, SUFFIXES) if not p.name.endswith(POINT_LABELS_SUFFIX)]
+    stems = Counter([*map(_stem, files), *(path.name for path in files)])
+    beside = {path for path in files if stems[_stem(path)] > 1 and path.suffix.lower() == ".txt"}
     scans = [path for path in files if not (path in beside and (labelled or _holds_labels(path)))]
     if not scans:
         raise ValueError(f"{folder} holds no point cloud ({' '.join(SUFFIXES)})")
     return scans
 
 
-def find_labels(scan: Path, folder: Path | None = None) -> Path | None:
-    """Look in `folder`, or else beside the scan and in a `labels` folder in or beside its own."""
-    home = scan.absolute().parent
-    places = [folder] if folder else [scan.parent, scan.parent / "labels", home.parent / "labels"]
-    for place in places:
-        paths = [place / f"{stem}{suffix}" for stem in (scan.name, scan.stem) for suffix in KINDS]
-        found = [path for path in paths if path.is_file() and not path.samefile(scan)]
-        if len(found) > 1:
-            raise ValueError(f"{scan} has two label files, {found[0]} and {found[1]}: keep one")
-        if found:
-            return found[0]
-    return None
+def find_labels(
+    scans: Sequence[Path], folder: Path | None = None, use_predictions: bool = False
+) -> LabelFiles:
+    """Look in `folder`, or else beside the scans and in a `labels` folder in or beside their own.
+
+    An unedited prediction counts only with `use_predictions`, for a scan with no other labels.
+    """
+    home = scans[0].parent
+    usual = [home, home / "labels", home.absolute().parent / "labels"]
+    places = {p.resolve(): p for p in ([folder] if folder else filter(Path.is_dir, usual))}
+    clouds = {scan.resolve() for scan in scans}
+    by_stem = defaultdict(list)
+    for place in places.values():
+        for path in _files(place, tuple(PARSERS)):
+            if path.name != CLASSES_FILE and path.resolve() not in clouds:
+                by_stem[_stem(path)].append(path)
+
+    found, claimed = LabelFiles({}, [], []), set()
+    for scan in scans:
+        stems = unicodedata.normalize("NFC", scan.name), _stem(scan)
+        paths = [path for stem in stems for path in by_stem.get(stem, ())]
+        paths.sort(key=lambda path: list(places).index(path.parent.resolve()))
+        claimed.update(paths)
+        predictions = list(filter(is_prediction, paths))
+        true = [path for path in paths if path not in predictions]
+        if len(true) > 1 and true[0].parent == true[1].parent:
+            raise ValueError(f"{scan} has two label files, {true[0]} and {true[1]}: keep one")
+        if usable := true or (predictions if use_predictions else []):
+            found.by_scan[scan] = usable[0]
+        else:
+            found.predictions.extend(predictions)
+    for path, count in Counter(found.by_scan.values()).items():
+        if count > 1:
+            raise ValueError(f"{path} would label {count} scans of the same name: keep one")
+    found.without_scan.extend(p for paths in by_stem.values() for p in paths if p not in claimed)
+    found.without_scan.extend(s for s in scans if s not in found.by_scan and _holds_labels(s))
+    return found

@@ -1,80 +1,60 @@
-"""Boxes in files: labelCloud's centroid JSON, and text rows of `x y z dx dy dz yaw class`."""
+"""Reads label files of either form as upright boxes, with their yaws in radians."""
 
-import json
 import math
-import zlib
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ..files import naming_faults, written_whole
-from .dialect import Dialect, is_number, split
+from ..files import naming_faults
+from .boxes import Labels, StoredBoxes, read_label_text
 from .frames import Frame
+from .label_json import parse_json_boxes
+from .label_text import parse_text_boxes
+from .labelcloud import declared_angles
 
-CLASSES_FILE = "_classes.json"  # labelCloud's settings for a folder of labels
-ANGLES_BY_FORMAT = {"centroid_abs": "degrees", "centroid_rel": "radians"}
-PARTS = {"centroid": "xyz", "dimensions": ("length", "width", "height"), "rotations": "xyz"}
+PARSERS = {".json": parse_json_boxes, ".txt": parse_text_boxes}
 MAX_TILT = 10  # degrees
 
 
-class Labels(NamedTuple):
-    boxes: np.ndarray  # (K, 7), in the file's frame
-    names: list[str]
+def _read_stored(path: Path) -> StoredBoxes:
+    with naming_faults(path):
+        stored = PARSERS.get(path.suffix.lower(), parse_text_boxes)(read_label_text(path))
+        wrong = ~np.isfinite(stored.rows).all(axis=1) | (stored.rows[:, 3:6] <= 0).any(axis=1)
+        if wrong.any():
+            raise ValueError(f"box {wrong.argmax() + 1} is not finite, or has a side of 0 or less")
+        if not all(stored.names):
+            raise ValueError(f"box {stored.names.index('') + 1} has no class")
+        return stored
 
 
-def _json_rows(path: Path) -> tuple[np.ndarray, list[str]]:
-    """(K, 9): centre, sizes, and the turns about x, then y, then z."""
-    try:
-        objects = json.loads(path.read_bytes())["objects"]
-        rows = [[one[part][key] for part, keys in PARTS.items() for key in keys] for one in objects]
-        names = ["" if one["name"] is None else str(one["name"]).strip() for one in objects]
-        return np.array(rows, float).reshape(-1, 9), names
-    except (KeyError, TypeError) as error:
-        raise ValueError(f"it is not in labelCloud's centroid form: it lacks {error}") from error
-
-
-def _text_rows(path: Path) -> tuple[np.ndarray, list[str]]:
-    lines = path.read_text("utf-8-sig").splitlines()
-    dialect = Dialect.of(lines, least_numbers=3)
-    if dialect is None:  # nothing but a header: a scan with no objects
-        return np.zeros((0, 7)), []
-    rows, names = [], []
-    for number, line in enumerate(lines[dialect.first_row :], start=dialect.first_row + 1):
-        fields = [] if line.lstrip().startswith("#") else split(line, dialect.separator)
-        if fields and (len(fields) < 8 or not all(map(is_number, fields[:7]))):
-            raise ValueError(f"line {number} is not `x y z dx dy dz yaw class`: {line[:80]!r}")
-        if len(fields) > 8 and all(map(is_number, fields[7:-1])):
-            raise ValueError(f"line {number} has more than 7 numbers before its class")
-        if fields:
-            rows.append([float(field.replace(",", ".")) for field in fields[:7]])
-            names.append(dialect.separator.join(fields[7:]))
-    return np.array(rows), names
-
-
-def angle_unit(paths: Sequence[Path]) -> str:
-    """Whether these JSON files hold "degrees" or "radians". labelCloud writes either, unmarked."""
-    settings = paths[0].with_name(CLASSES_FILE)
-    with naming_faults(settings):
-        form = settings.exists() and json.loads(settings.read_bytes()).get("format")
-    if form:
-        if form not in ANGLES_BY_FORMAT:
-            raise ValueError(f"{settings} has the format {form}: export centroid_abs instead")
-        return ANGLES_BY_FORMAT[form]
-    angles = np.zeros(0)
-    for path in paths:
-        with naming_faults(path):
-            angles = np.append(angles, _json_rows(path)[0][:, 6:])
-    if np.abs(angles).max(initial=0) > math.tau + 0.01 or not angles.any():
+def _evident_unit(angles: np.ndarray) -> str | None:
+    """labelCloud's degrees run from 0 to 360. Those of people and of other tools may be negative,
+    but are round numbers."""
+    if np.abs(angles).max(initial=0) > math.tau + 0.01:
         return "degrees"
-    if angles.min() < 0:  # its degrees run from 0 to 360
-        return "radians"
+    return "radians" if (angles < 0).any() and (angles != angles.round(2)).any() else None
+
+
+def _json_unit(folder: Path, files: dict[Path, np.ndarray]) -> str:
+    """The unit of the angles in those of a folder's files that do not state it."""
+    if declared := declared_angles(folder):
+        return declared
+    rotated = [path for path, angles in files.items() if angles.any()]
+    evidence = {unit: path for path in rotated if (unit := _evident_unit(files[path]))}
+    if len(evidence) > 1:
+        raise ValueError(
+            f"the rotations look like degrees in {evidence['degrees']}, but like radians in "
+            f"{evidence['radians']}: use one unit, and say which with --angles"
+        )
+    if evidence or not rotated:
+        return next(iter(evidence), "degrees")
+    angles = np.concatenate(list(files.values()))
     raise ValueError(
-        f"the rotations in {paths[0]} are at most {angles.max():g}, which could be degrees or "
-        "radians: say which, with --angles"
+        f"the rotations in {rotated[0]} and beside it run from {angles.min():g} to "
+        f"{angles.max():g}, which could be degrees or radians: say which, with --angles"
     )
 
 
@@ -94,64 +74,38 @@ def _upright(rows: np.ndarray, frame: Frame) -> np.ndarray:
     return boxes
 
 
-def read_labels(path: str | PathLike[str], up: str = "z", angles: str | None = None) -> Labels:
-    """Read a .json or a .txt file. `angles` is "degrees" or "radians"; text defaults to radians."""
-    path = Path(path)
-    is_json = path.suffix.lower() == ".json"
-    unit = angles or (angle_unit([path]) if is_json else "radians")
-    with naming_faults(path):
-        rows, names = _json_rows(path) if is_json else _text_rows(path)
-        wrong = ~np.isfinite(rows).all(axis=1) | (rows[:, 3:6] <= 0).any(axis=1)
-        if wrong.any():
-            raise ValueError(f"box {wrong.argmax() + 1} is not finite, or has a side of 0 or less")
-        if not all(names):
-            raise ValueError(f"box {names.index('') + 1} has no class")
-        if angles is None and unit == "radians" and (np.abs(rows[:, 6:]) > 2 * math.tau).any():
-            raise ValueError("its angles are too large for radians: add --angles degrees")
-        rows[:, 6:] *= math.pi / 180 if unit == "degrees" else 1
-        return Labels(_upright(rows, Frame(up=up)) if is_json else rows, names)
-
-
-def _checksum(objects: Any) -> str:
-    return f"{zlib.crc32(json.dumps(objects).encode()):08x}"
-
-
-def is_prediction(path: Path) -> bool:
-    """Whether this is a file of `write_labels` that nobody has corrected since."""
-    try:
-        content = json.loads(path.read_bytes())
-        return bool(content["checksum"] == _checksum(content["objects"]))
-    except (ValueError, KeyError, TypeError):
-        return False
-
-
-def write_labels(path: Path, scan: Path, labels: Labels, scores: np.ndarray, up: str = "z") -> None:
-    """Write labelCloud's centroid_abs form, with a score for each box."""
-    turns = np.degrees(labels.boxes[:, 6:] * Frame(up=up).axes[2]).round(4) % 360
-    objects = []
-    for name, box, turn, score in zip(labels.names, labels.boxes, turns, scores, strict=True):
-        values = iter([*box[:6].astype(float).round(6).tolist(), *turn.tolist()])
-        parts = {part: {key: next(values) for key in keys} for part, keys in PARTS.items()}
-        objects.append({"name": name, **parts, "score": round(float(score), 4)})
-    content = {"folder": scan.parent.name, "filename": scan.name, "path": str(scan)}
-    with written_whole(path) as partial:
-        whole = content | {"objects": objects, "checksum": _checksum(objects)}
-        partial.write_text(json.dumps(whole, indent="\t"))
-
-
-def write_classes(folder: Path, classes: Sequence[str], colors: Sequence[str]) -> None:
-    """Tell labelCloud the classes and the form of a folder's labels, unless it has been told."""
-    path = folder / CLASSES_FILE
-    if path.exists():
-        if b"centroid_rel" in path.read_bytes():
-            raise ValueError(
-                f"{path} says that the labels there are in radians: use another folder"
+def read_label_files(
+    paths: Sequence[Path], up: str = "z", angles: str | None = None
+) -> dict[Path, Labels]:
+    """As `read_labels`. The JSON files of one folder share a unit, so each is evidence for all."""
+    if angles not in (None, "degrees", "radians"):
+        raise ValueError(f"angles must be degrees or radians, not {angles!r}")
+    stored = {path: _read_stored(path) for path in paths}
+    units = {path: boxes.angles or angles for path, boxes in stored.items()}
+    unstated = [path for path in paths if units[path] is None and path.suffix.lower() == ".json"]
+    for folder in dict.fromkeys(path.parent for path in unstated):
+        files = {path: stored[path].rows[:, 6:] for path in unstated if path.parent == folder}
+        units |= dict.fromkeys(files, _json_unit(folder, files))
+    labels = {}
+    for path, (rows, names, stated) in stored.items():
+        with naming_faults(path):
+            if units[path] == "degrees":
+                rows[:, 6:] = np.radians(rows[:, 6:])
+            elif not (stated or angles) and (np.abs(rows[:, 6:]) > 2 * math.tau).any():
+                raise ValueError(
+                    "its angles are too large for radians: add --angles degrees. But if labelCloud "
+                    "saved it after taking degrees for radians, its boxes are spoilt"
+                )
+            labels[path] = Labels(
+                _upright(rows, Frame(up=up)) if rows.shape[1] > 7 else rows, names
             )
-        return
-    entries = [
-        {"name": name, "id": number, "color": color}
-        for number, (name, color) in enumerate(zip(classes, colors, strict=True))
-    ]
-    content = {"classes": entries, "default": 0, "type": "object_detection"}
-    with written_whole(path) as partial:
-        partial.write_text(json.dumps(content | {"format": "centroid_abs"}, indent="\t"))
+    return labels
+
+
+def read_labels(path: str | PathLike[str], up: str = "z", angles: str | None = None) -> Labels:
+    """Read a .json or a .txt file.
+
+    Args:
+        angles: "degrees" or "radians", for a file that does not say. Text defaults to radians.
+    """
+    return read_label_files([Path(path)], up, angles)[Path(path)]

@@ -10,7 +10,10 @@ import numpy as np
 from ..files import naming_faults
 from .arrays import from_array, read_bin, read_npy, read_npz
 from .cloud import PointCloud
-from .scanner_formats import read_e57, read_las, read_pcd, read_ply
+from .e57 import read_e57
+from .las import read_las
+from .pcd import read_pcd
+from .ply import read_ply
 from .text import read_text
 
 READERS = {

@@ -110,6 +110,19 @@ def test_the_input_is_never_overwritten(tmp_path):
     assert official.read_text() == "precious"
 
 
+def test_only_an_earlier_conversion_is_replaced(tmp_path, released):
+    torch.save(released, official := tmp_path / "official.pth")
+    arguments = ["convert-checkpoint", CONFIG, str(official), str(out := tmp_path / "out.pth")]
+    main(arguments)
+    main(arguments)
+    (tmp_path / ".pointdet-outputs").unlink(missing_ok=True)  # as an earlier release left it
+    main(arguments)
+    torch.save({"meta": {}, "state_dict": {"trained": torch.ones(1)}}, out)
+    with pytest.raises(SystemExit, match="choose another name"):
+        main(arguments)
+    assert list(load_safely(out)["state_dict"]) == ["trained"]
+
+
 def test_a_point_transformer_of_another_form_is_refused(refusal):
     official, config = seeded_checkpoint("ptv1_s3dis"), "ptv1_4xb4_s3dis-seg"
     for option, message in (

@@ -15,7 +15,7 @@ from pointdet_plugin.ops import count_points_in_boxes
 from pointdet_plugin.structures import box_tensor
 
 from ..helpers import load_config
-from ..scans import write_cloud, write_json_labels, write_yards, yard
+from ..scans import write_cloud, write_json_labels, write_text_labels, write_yards, yard
 
 
 def stored_scans(dataset):
@@ -34,15 +34,13 @@ def stored_scans(dataset):
 
 def test_the_split_is_seeded_and_the_folder_can_move(tmp_path):
     scans = write_yards(tmp_path / "scans", 10)
-    reports = [create_custom_data(scans, tmp_path / f"{n}", seed=n // 2) for n in range(3)]
+    reports = [create_custom_data(scans, tmp_path / f"{n}" / "set", seed=n // 2) for n in range(3)]
     assert reports[0].scans == reports[1].scans != reports[2].scans
-    assert reports[0].class_counts == {
-        "train": {"crate": 16, "post": 16},
-        "val": {"crate": 4, "post": 4},
-    }
-    moved = shutil.move(tmp_path / "0", tmp_path / "it's moved")
+    sizes = {split: 2 * len(names) for split, names in reports[0].scans.items()}
+    assert reports[0].class_counts == {split: {"crate": n, "post": n} for split, n in sizes.items()}
+    moved = shutil.move(tmp_path / "0" / "set", tmp_path / "it's moved")
     stored = list(stored_scans(Config.fromfile(moved / "config.py").test_dataloader.dataset))
-    assert [bool((counts >= 500).all()) for _, _, counts in stored] == [True, True]
+    assert [bool((counts >= 500).all()) for _, _, counts in stored] == [True] * (sizes["val"] // 2)
 
 
 def test_text_labels_beside_far_y_up_scans_in_millimetres(tmp_path):
@@ -51,10 +49,7 @@ def test_text_labels_beside_far_y_up_scans_in_millimetres(tmp_path):
         write_cloud(tmp_path / f"{seed}.ply", xyz[:, [0, 2, 1]] * (1e3, 1e3, -1e3) + 5e9, None)
         rows = boxes[:, [0, 2, 1, 3, 5, 4, 6]] * (1e3, 1e3, -1e3, 1e3, 1e3, 1e3, 1)
         rows[:, :3] += 5e9
-        lines = [
-            f"{' '.join(map(str, row))} {name}\n" for row, name in zip(rows, names, strict=True)
-        ]
-        (tmp_path / f"{seed}.txt").write_text("".join(lines))
+        write_text_labels(tmp_path / f"{seed}.txt", rows, names)
     create_custom_data(tmp_path, tmp_path / "set", units="mm", up="y")
     config = Config.fromfile(tmp_path / "set" / "config.py")
     ((points, _, counts),) = stored_scans(config.val_dataloader.dataset)
@@ -108,17 +103,17 @@ def test_class_names_stay_text(tmp_path):
 def test_empty_boxes_and_unlabelled_scans_are_reported(tmp_path, capsys):
     scans = write_yards(tmp_path / "scans", 3)
     (scans / "labels" / "yard2.json").unlink()
-    write_json_labels(
-        scans / "labels" / "yard1.json", yard(1)[2] + (0, 0, 9, 0, 0, 0, 0), yard(1)[3]
-    )
+    boxes = yard(1)[2]
+    boxes[1:, 2] += 9
+    write_json_labels(scans / "labels" / "yard1.json", boxes, yard(1)[3])
     main(["create-data", "custom", str(scans), "--out", str(tmp_path / "set")])
     printed = capsys.readouterr().out
-    assert "4 boxes hold no points" in printed
-    assert "want of a label file: yard2.ply" in printed
+    assert "3 boxes hold no points" in printed
+    assert "having no labels: yard2.ply" in printed
     with pytest.raises(SystemExit, match="already holds a data set"):
         main(["create-data", "custom", str(scans), "--out", str(tmp_path / "set")])
     (scans / "labels" / "yard0.json").unlink()
-    with pytest.raises(ValueError, match="4 of 4 boxes hold no points"):
+    with pytest.raises(ValueError, match="3 of 4 boxes hold no points"):
         create_custom_data(scans, tmp_path / "other")
 
 

@@ -30,7 +30,9 @@ def test_from_labelled_files_to_boxes_on_an_unseen_scan(trained, tmp_path):
     assert json.loads((tmp_path / "new.json").read_text())["objects"][0]["score"] > 0.4
     assert imread(tmp_path / "new.png").std() > 0.05
     assert (tmp_path / "new.html").stat().st_size > 1e6
-    main(["create-data", "custom", str(tmp_path), "--out", str(tmp_path / "again")])
+    main(
+        ["create-data", "custom", str(tmp_path), "--out", f"{tmp_path}/again", "--use-predictions"]
+    )
     assert (tmp_path / "again" / "config.py").exists()
 
 
@@ -43,7 +45,7 @@ def test_a_bad_file_loses_no_other(trained, tmp_path, capsys):
         detect(
             trained, tmp_path, tmp_path / "gone.ply", "--out", tmp_path / "out", "--formats", "json"
         )
-    written = sorted(path.name for path in (tmp_path / "out").iterdir())
+    written = sorted(path.name for path in (tmp_path / "out").glob("*.json"))
     assert written == ["_classes.json", "a.json", "c.csv.json", "c.ply.json"]
     printed = capsys.readouterr()
     assert "b.ply cannot be read" in printed.err
@@ -68,7 +70,7 @@ def test_a_segmentor_writes_each_points_label(tmp_path):
     detect(checkpoint, write_cloud(tmp_path / "a.ply", XYZ, RGB), "--out", tmp_path / "out")
     saved = np.load(tmp_path / "out" / "a.labels.npz")
     assert (saved["labels"].shape, saved["classes"][-1]) == ((len(XYZ),), "wall")
-    assert {path.suffix for path in (tmp_path / "out").iterdir()} == {".npz", ".png", ".html"}
+    assert {path.suffix for path in (tmp_path / "out").glob("a.*")} == {".npz", ".png", ".html"}
 
 
 def test_show_dir_draws_and_saves_every_scene(trained, tmp_path):
@@ -85,7 +87,7 @@ def test_show_dir_draws_and_saves_every_scene(trained, tmp_path):
         ]
     )
     pictures = sorted((tmp_path / "shown").glob("*.png"))
-    assert len(pictures) == 4
+    assert len(pictures) == len(mmengine.load(config.with_name("infos_val.pkl"))["data_list"]) > 1
     assert imread(pictures[0]).shape[1] > 2 * imread(pictures[0]).shape[0]  # found, and true
     assert set(read_labels(pictures[0].with_suffix(".json")).names) == {"crate", "post"}
     assert not (tmp_path / "predictions").exists()

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 from pointdet_plugin.io import UP_AXES, Frame, Labels, read_labels, write_labels
-from pointdet_plugin.io.labels import is_prediction
+from pointdet_plugin.io.label_json import is_prediction
 from pointdet_plugin.ops import points_in_boxes
 
 from ..scans import write_json_labels, yard
@@ -83,7 +83,7 @@ def test_text_rows(tmp_path, text):
     [
         ("a.txt", "1 2 3 4 5 6 chair", "line 1 is not"),
         ("a.txt", "chair 1 2 3 4 5 6 0", "line 1 is not"),
-        ("a.txt", "1 2 3 4 5 6 0 0.9 chair", "more than 7 numbers"),
+        ("a.txt", "1 2 3 4 5 6 0 0.9 chair", "line 1 has a number beside its class"),
         ("a.txt", "1 2 3 4 0 6 0 chair", "box 1 .* side of 0"),
         ("a.txt", "1 2 3 4 5 6 90 chair", "--angles degrees"),
         ("a.json", '{"objects": [{"name": "a", "vertices": []}]}', "lacks 'centroid'"),

@@ -83,6 +83,25 @@ def test_colour_comes_on_one_scale(tmp_path, stored):
     assert_array_equal(read_points(write_cloud(tmp_path / "a.ply", XYZ, stored)).rgb, RGB)
 
 
+@pytest.mark.parametrize("suffix", ["ply", "xyz", "npy"])
+@pytest.mark.parametrize(("scale", "stray"), [(1, 1.02), (1, -0.02), (255, 260)])
+def test_one_colour_out_of_range_leaves_the_others(tmp_path, suffix, scale, stray):
+    stored = RGB * (scale / 255)
+    stored[0, 0] = stray
+    rgb = read_points(write_cloud(tmp_path / f"a.{suffix}", XYZ, stored)).rgb
+    assert (rgb[0, 0], rgb[1:].tolist()) == (255 * (stray > 0), RGB[1:].tolist())
+
+
+@pytest.mark.parametrize("bits", [10, 12])
+def test_colour_of_more_bits(tmp_path, bits):
+    stored = (RGB * ((2**bits - 1) / 255)).round().astype("u2")
+    assert_array_equal(read_points(write_cloud(tmp_path / "a.ply", XYZ, stored)).rgb, RGB)
+
+
+def test_dark_16_bit_colour_stays_dark(tmp_path):
+    assert_array_equal(read_points(write_cloud(tmp_path / "a.las", XYZ, RGB // 20)).rgb, RGB // 20)
+
+
 def test_unused_colour_is_none(tmp_path):
     assert read_points(write_cloud(tmp_path / "a.las", XYZ, 0 * RGB)).rgb is None
 
@@ -144,6 +163,20 @@ def test_a_bin_of_another_width_needs_its_columns(tmp_path):
     assert_allclose(read_points(tmp_path / "a.bin", "x y z i").xyz, XYZ[:228], atol=1e-6)
 
 
+@pytest.mark.parametrize("width", [3, 4, 5, 9])
+def test_a_bin_of_positive_values_is_not_taken_for_six_wide(tmp_path, width):
+    rows = np.column_stack([XYZ + 3, np.random.default_rng(0).random((len(XYZ), 6))])[:228]
+    rows[:, :width].astype("f4").tofile(tmp_path / "a.bin")
+    with pytest.raises(ValueError, match="--columns"):
+        read_points(tmp_path / "a.bin")
+
+
+@pytest.mark.parametrize("scale", [1, 255])
+def test_a_bin_of_positive_values_and_colour_is_read(tmp_path, scale):
+    cloud = read_points(write_cloud(tmp_path / "a.bin", XYZ[:228] + 3, RGB[:228] / scale))
+    assert_array_equal(cloud.rgb, RGB[:228])
+
+
 def test_a_pickled_array_is_not_loaded(tmp_path):
     np.save(tmp_path / "a.npy", np.array([{}] * 3))
     with pytest.raises(ValueError, match=r"a\.npy cannot be read"):
@@ -165,9 +198,14 @@ TEXTS = {
     "semicolons and decimal commas": ROWS.replace(" ", ";").replace(".", ","),
     "tabs and decimal commas": ROWS.replace(" ", "\t").replace(".", ","),
     "title and comments": f"Hall 2, scanned 2020\n# 1 2 3\n{ROWS}# end\n",
+    "a title with numbers": f"Station 1 2 3\n{ROWS}",
+    "a title as wide as the rows": f"Station 1 2 3 4 5\n{ROWS}",
+    "a title with another separator": "Station 1 2 3\n" + ROWS.replace(" ", ","),
+    "pandas' own header": ",0,1,2,3,4,5\n0,1.5,-2,300,10,20,30\n1,4,5.25,6,40,50,60\n",
     "CloudCompare": "//X,Y,Z,R,G,B\n2\n" + ROWS.replace(" ", ","),
     "units": "X [m];Y [m];Z [m];Red;Green;Blue\n" + ROWS.replace(" ", ";"),
     "other order": "id,b,g,r,z,y,x\np1,30,20,10,300,-2,1.5\np2,60,50,40,6,5.25,4\n",
+    "units between spaces": "Z [m] Y [m] X [m] R G B\n300 -2 1.5 10 20 30\n6 5.25 4 40 50 60\n",
     "an index": ",x,y,z,r,g,b\n0,1.5,-2,300,10,20,30\n1,4,5.25,6,40,50,60\n",
     "empty rows": "x,y,z,r,g,b\n,,,,,\n" + ROWS.replace(" ", ",") + ",,,,,\n",
 }
@@ -186,7 +224,13 @@ def test_text_as_people_save_it(tmp_path, text):
     [
         (f"{ROWS}7 oops 9 1 2 3\n".encode(), "'oops' in column 2"),
         (f"{ROWS}7 8 9 1 2 3 4\n".encode(), "line 3"),
-        (ROWS.encode("utf-16"), "not UTF-8"),
+        (b"1 2 3\n\0\0\0", "not text"),
+        (f"{ROWS}7 9 1 2 3\n{ROWS}".encode(), "row 3 has fewer than 6 values"),
+        (f"{ROWS}#REF! 8 9 1 2 3\n".encode(), "spreadsheet error #REF!"),
+        (f"#REF! 8 9 1 2 3\n{ROWS}".encode(), "spreadsheet error #REF!"),
+        (b'1,"1,200.5",3,9,8,7\n' * 2, "'1,200.5' in column 2"),
+        (b"about 1,2,3\n4,5,6\n7,8,9\n", "'about 1' in column 1"),
+        (b"1.2m 0.4 3\n1 2 3\n4 5 6\n", "'1.2m' in column 1"),
         (b"just words\n", "no points"),
     ],
 )
@@ -194,6 +238,17 @@ def test_bad_text_says_why(tmp_path, content, words):
     (tmp_path / "a.xyz").write_bytes(content)
     with pytest.raises(ValueError, match=rf"a\.xyz cannot be read: .*{words}"):
         read_points(tmp_path / "a.xyz")
+
+
+def test_a_title_with_numbers_is_no_point(tmp_path):
+    (tmp_path / "a.xyz").write_text("Station 1 2 3\n4 5 6\n7 8 9\n")
+    assert read_points(tmp_path / "a.xyz").xyz.tolist() == [[4, 5, 6], [7, 8, 9]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_with_its_mark(tmp_path, encoding):
+    (tmp_path / "a.txt").write_bytes(f"\ufeff{ROWS}".encode(encoding))
+    assert read_points(tmp_path / "a.txt").xyz.tolist() == [[1.5, -2, 300], [4, 5.25, 6]]
 
 
 def test_a_pts_file_of_two_scans(tmp_path):
