@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from mmdet3d.registry import HOOKS
 from mmdet3d.structures import Det3DDataSample
 from mmengine.dist import is_main_process
@@ -14,7 +13,7 @@ from mmengine.runner import Runner
 
 from ..datasets.scenes import TrainingScenes
 from ..io.outputs import OutputFolder
-from ..structures import box_tensor, one_class_each
+from ..structures import box_tensor
 from ..visualization import Panel, write_picture
 from .predictions import check_outputs, found_in, is_about_points
 
@@ -25,15 +24,6 @@ def _colors(points: np.ndarray) -> np.ndarray | None:
         return None
     rgb = points[:, -3:]
     return (rgb - rgb.min()) / max(np.ptp(rgb), 1e-6)
-
-
-def _one_box_each(found: Panel) -> Panel:
-    if found.scores is None:
-        return found
-    best = one_class_each(torch.from_numpy(found.boxes), torch.from_numpy(found.scores)).numpy()
-    return found._replace(
-        boxes=found.boxes[best], labels=found.labels[best], scores=found.scores[best]
-    )
 
 
 def _true(sample: Det3DDataSample, classes: Sequence[str]) -> list[Panel]:
@@ -87,7 +77,7 @@ class PictureHook(Hook):
                 return
             classes = getattr(runner, f"{mode}_dataloader").dataset.metainfo["classes"]
             sample, values = sample.to("cpu"), points.cpu().numpy()
-            found = _one_box_each(found_in(sample, classes).above(self.score_thr))
+            found = found_in(sample, classes).above(self.score_thr)
             panels, scan = [found, *_true(sample, classes)], Path(sample.lidar_path)
             scale = TrainingScenes(**runner.cfg.get("training_scenes", {})).scale
             try:

@@ -14,7 +14,7 @@ from mmengine.runner import Runner
 from ..io import Labels, write_labels
 from ..io.labelcloud import declare_predictions
 from ..io.outputs import OutputFolder
-from ..structures import box_tensor
+from ..structures import box_tensor, one_class_each
 from ..visualization import Panel, hex_colors
 from .run_checks import bare_model
 
@@ -23,12 +23,15 @@ def is_about_points(sample: Any) -> bool:
     return isinstance(sample, Det3DDataSample) and "lidar_path" in sample
 
 
-def found_in(sample: Det3DDataSample, classes: Sequence[str]) -> Panel:
+def found_in(sample: Det3DDataSample, classes: Sequence[str], as_scored: bool = False) -> Panel:
+    """Each object under its best class, for drawing, or else every box `as_scored`."""
     if "pred_pts_seg" in sample:
         return Panel("Found", classes, point_labels=sample.pred_pts_seg.pts_semantic_mask.numpy())
     found = sample.pred_instances_3d
-    parts = box_tensor(found.bboxes_3d), found.labels_3d, found.scores_3d.float()
-    return Panel("Found", classes, *(part.numpy() for part in parts))
+    boxes, scores = box_tensor(found.bboxes_3d), found.scores_3d.float()
+    kept = slice(None) if as_scored else one_class_each(boxes, scores)
+    parts = (part[kept].numpy() for part in (boxes, found.labels_3d, scores))
+    return Panel("Found", classes, *parts)
 
 
 def scene_infos(dataset: Any) -> Iterator[dict[str, Any]]:
@@ -91,6 +94,7 @@ class SavePredictionsHook(Hook):
             return
         for sample in filter(is_about_points, outputs):
             classes = runner.test_dataloader.dataset.metainfo["classes"]
-            self._save(self._outputs, Path(sample.lidar_path), found_in(sample.to("cpu"), classes))
+            found = found_in(sample.to("cpu"), classes, as_scored=True)
+            self._save(self._outputs, Path(sample.lidar_path), found)
             if batch_idx == 0:
                 runner.logger.info(f"Saving predictions in {self._outputs.folder}")

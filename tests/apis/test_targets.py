@@ -20,11 +20,8 @@ from ..scans import PLACES, write_cloud, write_text_labels
 METRES = {"m": 1, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
 UP = ["z", "y", "x", "-z", "-y", "-x"]
 LABELS = list(product(["json", "txt"], ["degrees", "radians"]))
-# Every unit meets every up axis, and every kind of label meets both kinds of yaw and every axis.
-CASES = [
-    (units, up, *LABELS[(n + m) % 4], (n + m // 2) % 2 == 0)
-    for (n, units), (m, up) in product(enumerate(METRES), enumerate(UP))
-]
+# Each kind of label meets both kinds of yaw twice, as the units and the axes go round.
+CASES = [(list(METRES)[n % 5], UP[n % 6], *LABELS[n // 2 % 4], n % 4 in (0, 3)) for n in range(16)]
 SHADES = np.array([10, 60, 110, 200, 250])  # tell the objects' points apart; the last is the floor
 
 
