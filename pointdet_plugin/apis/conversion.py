@@ -12,6 +12,7 @@ from mmengine.registry import DefaultScope
 from ..checkpoints import read_checkpoint, weights_of
 from ..formats import STAMP
 from ..io.outputs import OutputFolder
+from ..portable import portable_config_text
 from ..weights import describe_mismatch
 from . import point_transformer_weights, three_detr_weights
 
@@ -64,7 +65,7 @@ def convert_checkpoint(
         raise ValueError(f"{official} does not fit the config:\n{report}")
 
     model.load_state_dict(weights)
-    meta = {"cfg": config.pretty_text, "dataset_meta": {"classes": classes}, **STAMP}
+    meta = {"cfg": portable_config_text(config), "dataset_meta": {"classes": classes}, **STAMP}
     state = model.state_dict()
     outputs = OutputFolder(
         out.parent, "choose another name", recognise=lambda path, _: _is_conversion_of(state, path)

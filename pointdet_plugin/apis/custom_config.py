@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from mmengine.config import Config
 
-from ..datasets.scenes import GREY, TrainingScenes
+from ..datasets.scenes import TrainingScenes
+from ..io.colors import GREY
 from ..shipped_configs import config_path
 
 FURNITURE = 0.75  # metres: the typical side that the shipped configs suit

@@ -12,10 +12,11 @@ import torch
 from tqdm import tqdm
 
 from ..datasets.layout import Scan, write_infos, write_scan
-from ..datasets.scenes import GREY, TrainingScenes
+from ..datasets.scenes import TrainingScenes
 from ..datasets.tiling import Surface, bounds, floor_centre, tiles
 from ..files import naming_memory_errors
 from ..io import Frame, Labels, PointCloud, read_points
+from ..io.colors import GREY
 from ..io.folders import find_scans
 from ..ops.boxes import aligned_hull
 from .custom_checks import ConventionCheck, check_units

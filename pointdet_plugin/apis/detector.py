@@ -15,10 +15,11 @@ from mmengine.config import Config
 from mmengine.registry import DefaultScope
 
 from ..checkpoints import read_checkpoint, weights_of
-from ..datasets.scenes import GREY, TrainingScenes
+from ..datasets.scenes import TrainingScenes
 from ..datasets.tiling import Surface, Tile, bounds, floor_centre, tiles, wall_yaw
 from ..engine.devices import choose_device
 from ..io import Frame, PointCloud, read_points
+from ..io.colors import GREY
 from ..ops import knn, nms_3d
 from ..ops.boxes import turned
 from ..shipped_configs import config_path

@@ -19,6 +19,7 @@ SUBCOMMANDS = {
 }
 # In these, a traceback can lead into the user's own parts, so it is left to show.
 RUN_USER_CODE = ("train", "test")
+REFUSALS = BlockingIOError | FileExistsError  # to disturb another run, or to overwrite a file
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -39,6 +40,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except KeyboardInterrupt:
         raise SystemExit(128 + signal.SIGINT) from None
     except (OSError, ValueError) as error:
-        if options.subcommand in RUN_USER_CODE and not isinstance(error, BlockingIOError):
+        if options.subcommand in RUN_USER_CODE and not isinstance(error, REFUSALS):
             raise
         raise SystemExit(f"error: {error}") from error

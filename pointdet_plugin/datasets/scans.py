@@ -10,6 +10,7 @@ from mmdet3d.datasets import Det3DDataset
 from mmdet3d.registry import DATASETS
 
 from ..formats import check_version
+from ..ops.boxes import aligned_hull
 from ..structures import depth_boxes
 
 PREFIXES = {
@@ -61,5 +62,7 @@ class ScansDataset(Det3DDataset):
     def parse_ann_info(self, info: dict[str, Any]) -> dict[str, Any]:
         nothing = {"gt_bboxes_3d": np.zeros((0, 7), "f4"), "gt_labels_3d": np.zeros(0, "i8")}
         annotations = self._remove_dontcare(super().parse_ann_info(info) or nothing)
-        boxes = depth_boxes(torch.from_numpy(annotations["gt_bboxes_3d"]), self.oriented)
+        stored = torch.from_numpy(annotations["gt_bboxes_3d"])
+        # Without `oriented` the yaw is ignored, and earlier releases stored right angles in it.
+        boxes = depth_boxes(stored if self.oriented else aligned_hull(stored), self.oriented)
         return {"gt_bboxes_3d": boxes, "gt_labels_3d": annotations["gt_labels_3d"]}

@@ -6,7 +6,6 @@ import numpy as np
 
 from ..io import UNITS
 
-GREY = 128  # stands in for a missing colour
 TOO_HIGH, TOO_WIDE, TOO_SMALL = 12, 200, 1 / 40  # in heights, tiles and tiles
 
 

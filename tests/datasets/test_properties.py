@@ -26,7 +26,9 @@ from ..scans import yard
 )
 def test_points_inside_a_box_stay_inside_it(tmp_path, name):
     oriented, rng = "sunrgbd" in name or "oriented" in name, np.random.default_rng(0)
-    boxes = yard(0)[2] * (1, 1, 1, 1, 1, 1, oriented)
+    boxes = yard(0)[2]
+    if not oriented:  # as earlier releases stored boxes that lie along the axes
+        boxes[:, 6] = np.arange(4) * np.pi / 2
     xyz = rng.uniform((-2.2, -2.2, 0), (2.2, 2.2, 1.6), (900_000, 3))
     inside = points_in_boxes(
         torch.tensor(xyz), torch.tensor(boxes * (1, 1, 1, 0.99, 0.99, 0.99, 1))
