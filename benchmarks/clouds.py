@@ -7,10 +7,10 @@ import torch
 from mmdet3d.structures import Det3DDataSample, PointData
 from mmengine.structures import InstanceData
 
-from pointdet_plugin.datasets.layout import Scan
-from pointdet_plugin.datasets.rooms import generate_room
 from pointdet_plugin.io import read_points
+from pointdet_plugin.io.scan import Scan
 from pointdet_plugin.structures import depth_boxes
+from pointdet_plugin.synthesis import generate_room
 
 SCANNED = 50_000  # a larger room repeats these points, each moved a little
 

@@ -20,12 +20,12 @@ def _scene() -> tuple[dict, dict]:
     )
     labels, nearest = torch.randint(CLASSES, (BOXES,)), torch.randint(BOXES, (QUERIES,))
     found = true[nearest] + 0.25 * torch.rand(QUERIES, 7) * (torch.arange(7) < 6)
-    guesses = torch.arange(CLASSES).repeat(QUERIES)
-    is_right = guesses == labels[nearest].repeat_interleave(CLASSES)
+    estimates = torch.arange(CLASSES).repeat(QUERIES)
+    is_right = estimates == labels[nearest].repeat_interleave(CLASSES)
     return {"gt_bboxes_3d": depth_boxes(true), "gt_labels_3d": labels.numpy()}, {
         "bboxes_3d": depth_boxes(found.repeat_interleave(CLASSES, dim=0)),
-        "scores_3d": torch.rand(len(guesses)) + 0.5 * is_right,
-        "labels_3d": guesses,
+        "scores_3d": torch.rand(len(estimates)) + 0.5 * is_right,
+        "labels_3d": estimates,
     }
 
 

@@ -12,7 +12,7 @@ from scipy.spatial import QhullError
 from torch.utils.flop_counter import FlopCounterMode, sdpa_backward_flop_count, sdpa_flop_count
 
 from pointdet_plugin import config_path
-from pointdet_plugin.datasets.layout import Scan
+from pointdet_plugin.io.scan import Scan
 
 from . import official
 from .clouds import as_sample, unusual

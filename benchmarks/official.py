@@ -19,7 +19,7 @@ from torch import Tensor
 
 from pointdet_plugin import ops
 from pointdet_plugin.compat import mmcv_kernels
-from pointdet_plugin.datasets.layout import Scan
+from pointdet_plugin.io.scan import Scan
 
 from .timing import Work
 

@@ -18,8 +18,8 @@ from mmengine.structures import InstanceData
 from pointdet_plugin import config_path
 from pointdet_plugin.compat.mmcv_lite import is_lite
 from pointdet_plugin.datasets.layout import write_split
-from pointdet_plugin.datasets.rooms import CLASSES, generate_object, generate_room
 from pointdet_plugin.structures import depth_boxes
+from pointdet_plugin.synthesis import CLASSES, generate_object, generate_room
 
 ROOT = Path(__file__).parents[1]
 MMCV_LITE = is_lite()

@@ -80,7 +80,7 @@ def test_the_wheel_ships_the_configs_and_the_command(tmp_path):
         shutil.copytree(
             ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__")
         )
-    for name in ("setup.py", "pointdet_command.py", "pyproject.toml", "README.md", "LICENSE"):
+    for name in ("setup.py", "pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     subprocess.run(
         [sys.executable, "-m", "build", "--no-isolation", source], check=True, capture_output=True
@@ -91,4 +91,4 @@ def test_the_wheel_ships_the_configs_and_the_command(tmp_path):
     for path in (ROOT / "configs").rglob("*.py"):
         assert f"pointdet_plugin/{path.relative_to(ROOT).as_posix()}" in names
     assert "pointdet_plugin/visualization/page.html" in names
-    assert b"pointdet = pointdet_command:main" in entry_points
+    assert b"pointdet = pointdet_plugin.cli:main" in entry_points

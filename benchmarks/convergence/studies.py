@@ -6,7 +6,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from pointdet_plugin.files import written_whole
+from pointdet_plugin.io.files import atomic_write
 
 from .ablations import ABLATIONS
 from .contenders import RATES, contender
@@ -47,7 +47,7 @@ class Results:
         config.merge_from_dict(options)
         self.runs.append(run | {"curve": train(config, run["seed"], marks, unit)})
         print(json.dumps(self.runs[-1]), flush=True)
-        with written_whole(self.path) as path:
+        with atomic_write(self.path) as path:
             path.write_text("".join(f"{json.dumps(run)}\n" for run in self.runs))
 
 

@@ -10,7 +10,7 @@ default_hooks = dict(
 )
 env_cfg = dict(mp_cfg=dict(opencv_num_threads=0), dist_cfg=dict(backend="nccl"))
 visualizer = dict(
-    type="ScanVisualizer", vis_backends=[dict(type="LocalVisBackend")], name="visualizer"
+    type="mmdet3d.ScanVisualizer", vis_backends=[dict(type="LocalVisBackend")], name="visualizer"
 )
 log_processor = dict(type="LogProcessor", window_size=50, by_epoch=True)
 log_level = "INFO"

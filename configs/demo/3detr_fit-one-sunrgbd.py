@@ -17,9 +17,11 @@ model = dict(
 )
 
 train_pipeline = [
-    *_base_.test_pipeline[:-1],
+    dict(type="LoadScan", coord_type="DEPTH", load_dim=6, use_dim=3),
+    dict(type="DropNonFinitePoints"),
+    dict(type="SeededPointSample", num_points=20000),
     dict(type="LoadAnnotations3D"),
-    _base_.train_pipeline[-1],
+    dict(type="Pack3DDetInputs", keys=["points", "gt_bboxes_3d", "gt_labels_3d"]),
 ]
 train_dataloader = dict(
     batch_size=1, num_workers=0, dataset=dict(indices=[0] * 100, pipeline=train_pipeline)

@@ -34,7 +34,7 @@ load_pipeline = [
 train_pipeline = [
     *load_pipeline,
     dict(type="LoadAnnotations3D"),
-    dict(type="PointSample", num_points=6144),
+    dict(type="RandomPointSample", num_points=6144),
     dict(
         type="RandomFlip3D",
         sync_2d=False,

@@ -16,12 +16,32 @@ model = dict(
 )
 
 # The height is taken after the non-finite points are dropped.
-load = dict(_base_.train_pipeline[0], use_dim=6, use_color=True)
-features = [dict(type="ShiftPointColor", mean=(0.5, 0.5, 0.5)), dict(type="AddHeight")]
-train_pipeline = [load, _base_.train_pipeline[1], *features, *_base_.train_pipeline[2:]]
-train_pipeline[-4].shift_height = True
-test_pipeline = [load, _base_.test_pipeline[1], *features, *_base_.test_pipeline[2:]]
-del load, features
+load_pipeline = [
+    dict(type="LoadScan", coord_type="DEPTH", load_dim=6, use_dim=6, use_color=True),
+    dict(type="DropNonFinitePoints"),
+    dict(type="ShiftPointColor", mean=(0.5, 0.5, 0.5)),
+    dict(type="AddHeight"),
+]
+train_pipeline = [
+    *load_pipeline,
+    dict(type="LoadAnnotations3D"),
+    dict(type="RandomFlip3D", sync_2d=False, flip_ratio_bev_horizontal=0.5),
+    dict(
+        type="GlobalRotScaleTrans",
+        rot_range=[-0.523599, 0.523599],
+        scale_ratio_range=[0.85, 1.15],
+        shift_height=True,
+    ),
+    dict(type="RandomCuboidCrop", min_points=30000, crop_range=(0.75, 1.0), min_aspect=0.75),
+    dict(type="RandomPointSample", num_points=20000),
+    dict(type="Pack3DDetInputs", keys=["points", "gt_bboxes_3d", "gt_labels_3d"]),
+]
+test_pipeline = [
+    *load_pipeline,
+    dict(type="SeededPointSample", num_points=20000),
+    dict(type="Pack3DDetInputs", keys=["points"]),
+]
+del load_pipeline
 
 train_dataloader = dict(dataset=dict(pipeline=train_pipeline))
 val_dataloader = dict(dataset=dict(pipeline=test_pipeline))

@@ -15,18 +15,19 @@ from mmengine.config import Config
 from mmengine.registry import DefaultScope
 
 from ..checkpoints import read_checkpoint, weights_of
+from ..checkpoints.known_types import check_types
+from ..checkpoints.stored_config import parse_config
+from ..checkpoints.weights import describe_mismatch
 from ..datasets.scenes import TrainingScenes
 from ..datasets.tiling import Surface, Tile, bounds, floor_centre, tiles, wall_yaw
 from ..engine.devices import choose_device
 from ..io import Frame, PointCloud, read_points
 from ..io.colors import GREY
+from ..io.shipped_configs import config_path
 from ..ops import knn, nms_3d
-from ..ops.boxes import turned
-from ..shipped_configs import config_path
-from ..structures import box_tensor, one_class_each
-from ..weights import describe_mismatch
+from ..ops.boxes import rotate_z
+from ..structures import box_tensor, class_agnostic_nms
 from .scan_pipeline import ScanPipeline, class_names, innermost, kept_steps
-from .stored_config import check_types, parse_config
 
 MIN_TILE_POINTS = 32  # fewer are strays
 SEAM_IOU = 0.25  # above it, two boxes of one class from neighbouring tiles are one object
@@ -54,9 +55,9 @@ class Segmentation(NamedTuple):
         return np.append(self.classes, "")[self.labels]
 
 
-def _turned(xyz: np.ndarray, yaw: float) -> np.ndarray:
+def _rotate_z(xyz: np.ndarray, yaw: float) -> np.ndarray:
     values = torch.from_numpy(xyz)
-    return turned(values, values.new_tensor([yaw])).numpy() if yaw else xyz
+    return rotate_z(values, values.new_tensor([yaw])).numpy() if yaw else xyz
 
 
 def _is_several(scan: Any) -> bool:
@@ -214,7 +215,7 @@ class Detector:
 
     def _detect(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         yaw = wall_yaw(points, self.scenes.voxel_size / 4) if self.scenes.square else 0.0
-        points[:, :3] = _turned(points[:, :3], -yaw)
+        points[:, :3] = _rotate_z(points[:, :3], -yaw)
         parts, pieces = [], self._tiles(points[:, :3])
         for tile in pieces:
             result, shift = self._predict(points, tile)
@@ -225,9 +226,9 @@ class Detector:
             parts.append((boxes[kept], scores[kept], found.labels_3d[kept]))
         boxes, scores, labels = map(torch.cat, zip(*parts, strict=True))
         best = nms_3d(boxes, scores, SEAM_IOU if len(pieces) > 1 else 1, labels)
-        best = best[one_class_each(boxes[best], scores[best])]
+        best = best[class_agnostic_nms(boxes[best], scores[best])]
         found = boxes[best].numpy()
-        found[:, :3] = _turned(found[:, :3], yaw)
+        found[:, :3] = _rotate_z(found[:, :3], yaw)
         found[:, 6] = (found[:, 6] + yaw + np.pi) % (2 * np.pi) - np.pi
         return found, scores[best].numpy(), labels[best].numpy()
 

@@ -18,11 +18,11 @@ from mmengine.structures import InstanceData
 from torch import Tensor, nn
 
 from .. import ops
-from ..datasets.layout import Scan
-from ..datasets.rooms import generate_room
+from ..io.scan import Scan
+from ..io.shipped_configs import config_path
 from ..ops import backends
-from ..shipped_configs import config_path
 from ..structures import depth_boxes
+from ..synthesis import generate_room
 
 POINTS = 4096
 CONFIGS = {
@@ -39,7 +39,7 @@ Work = Callable[[], Tensor]
 class Outcome(NamedTuple):
     name: str
     milliseconds: float | None
-    fault: str  # empty if it passed
+    failure: str  # empty if it passed
 
 
 def _check(name: str, work: Work, twin: Work, tolerance: float) -> Outcome:
@@ -80,7 +80,7 @@ def _search_ops(device: torch.device) -> Iterator[Outcome]:
     on_cuda = filter(backends.is_installed, backends.ON_DEVICE) if device.type == "cuda" else ()
     for name in (backends.HOST, *on_cuda):
         twin = "torch" if name == backends.HOST else backends.HOST
-        if name != backends.HOST and backends.fault(name, device):
+        if name != backends.HOST and backends.failure(name, device):
             continue  # no run would use it, and the doctor has said why
         for title, search in searches.items():
             work = _backend(name)(partial(search, xyz.to(device)))
@@ -154,6 +154,18 @@ def _models(device: torch.device, rooms: list[Scan]) -> Iterator[Outcome]:
         for task, run in tasks.items():
             work, expected = partial(run, model, rooms), partial(run, twin, rooms)
             yield _check(f"{title}, {task}", work, expected, MODEL_TOLERANCE)
+
+
+def check_search(device: torch.device) -> str:
+    """Run the smallest of searches, and describe the device and its backends."""
+    if ops.farthest_point_sample(torch.arange(12.0, device=device).view(4, 3), 2).tolist() != [
+        0,
+        3,
+    ]:
+        raise RuntimeError("wrong result")
+    is_cuda = device.type == "cuda"
+    kind = torch.cuda.get_device_name(device) if is_cuda else f"{torch.get_num_threads()} threads"
+    return f"{kind}; {backends.describe_backends(device)}"
 
 
 def check_device(device: torch.device) -> Iterator[Outcome]:

@@ -10,12 +10,11 @@ from ..datasets.tiling import floor_centre
 from ..io import Frame, Labels, PointCloud, write_labels
 from ..io.folders import POINT_LABELS_SUFFIX
 from ..io.labelcloud import declare_predictions
-from ..io.outputs import OutputFolder
+from ..io.outputs import REPORT_FORMATS, OutputFolder
 from ..visualization import Panel, hex_colors, write_page, write_picture
 from .detector import Detections, Detector, Segmentation
 
 POINTS_SHOWN = 100_000
-FORMATS = ("json", "png", "html")
 
 
 class Reports:
@@ -26,7 +25,7 @@ class Reports:
         outputs: OutputFolder,
         detector: Detector,
         score_thr: float,  # the page also holds weaker boxes, behind its slider
-        formats: Sequence[str] = FORMATS,
+        formats: Sequence[str] = REPORT_FORMATS,
         angles: str | None = None,
     ) -> None:
         self.outputs, self.detector, self.score_thr, self.angles = (
@@ -83,7 +82,7 @@ class Reports:
             boxes = frame.boxes_in(result.boxes) - np.pad(origin, (0, 4))
             panel = Panel(scan.name, classes, boxes, result.labels, result.scores)
 
-        for form in filter(self.suffixes.__contains__, FORMATS):
+        for form in filter(self.suffixes.__contains__, REPORT_FORMATS):
             with self.outputs.write(name + self.suffixes[form], scan) as path:
                 if form == "json":
                     self._write_result(path, scan, frame, result)

@@ -11,7 +11,7 @@ from mmengine.dataset import Compose, pseudo_collate
 from ..datasets.transforms import LoadScan
 
 LOADERS = ("LoadScan", "LoadPointsFromFile")
-SAMPLERS = ("SeededPointSample", "PointSample", "IndoorPointSample")
+SAMPLERS = ("SeededPointSample", "RandomPointSample", "PointSample", "IndoorPointSample")
 # These need labels or a data set's matrices, or stand for test-time augmentation.
 LEFT_OUT = (
     "LoadAnnotations3D",

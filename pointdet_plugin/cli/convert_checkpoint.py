@@ -1,8 +1,7 @@
-"""Convert an official 3DETR or Point Transformer checkpoint for use with a config."""
+"""`pointdet convert-checkpoint`."""
 
 from argparse import ArgumentParser, Namespace
 
-from ..apis import convert_checkpoint
 from .options import add_config_arguments, load_config
 
 
@@ -13,5 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
+    from ..checkpoints.conversion import convert_checkpoint
+
     convert_checkpoint(load_config(options), options.official, options.out)
     print(f"Wrote {options.out}")

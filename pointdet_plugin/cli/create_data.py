@@ -1,15 +1,19 @@
-"""Prepare labelled scans for training."""
+"""`pointdet create-data`."""
+
+from __future__ import annotations
 
 import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from terminaltables import AsciiTable
 
-from ..apis import create_custom_data, create_votenet_data
-from ..apis.custom_config import RECIPES
-from ..apis.custom_data import DataReport
+from ..preparation.recipes import RECIPES
 from .options import add_scan_arguments
+
+if TYPE_CHECKING:
+    from ..preparation.custom import DataReport
 
 BOXES_LISTED = 10
 
@@ -54,6 +58,9 @@ def _print_report(report: DataReport) -> None:
 
 
 def run(options: Namespace) -> None:
+    from ..preparation.custom import create_custom_data
+    from ..preparation.votenet import create_votenet_data
+
     settings = {
         key: value for key, value in vars(options).items() if key not in ("subcommand", "kind")
     }

@@ -1,4 +1,6 @@
-"""Find objects in point-cloud files, and write their boxes, a picture and a page for each."""
+"""`pointdet detect`."""
+
+from __future__ import annotations
 
 import sys
 import warnings
@@ -6,16 +8,19 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
-from ..apis import Detections, Detector
-from ..apis.reports import FORMATS, Reports
-from ..files import naming_memory_errors
 from ..io import Frame, read_points
+from ..io.files import memory_errors_with_path
 from ..io.folders import find_scans
-from ..io.outputs import OutputFolder
+from ..io.outputs import REPORT_FORMATS, OutputFolder
 from .options import add_scan_arguments
+
+if TYPE_CHECKING:
+    from ..apis.detector import Detector
+    from ..apis.reports import Reports
 
 PAGE_SCORE = 0.1  # the page's slider reaches down to it
 
@@ -26,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, default=Path("detections"), help="default: %(default)s")
     add_scan_arguments(parser)
     parser.add_argument("--score-thr", type=float, default=0.25, help="default: %(default)s")
-    parser.add_argument("--formats", nargs="+", choices=FORMATS, default=FORMATS)
+    parser.add_argument("--formats", nargs="+", choices=REPORT_FORMATS, default=REPORT_FORMATS)
     parser.add_argument("--any-size", action="store_true", help="skip the check of the units")
     parser.add_argument("--overwrite", action="store_true", help="even files that are not ours")
     parser.add_argument(
@@ -71,13 +76,16 @@ def _detect(detector: Detector, reports: Reports, scan: Path, name: str, options
 
     summary = f"{len(cloud.xyz):,} points"
     summary += f" ({cloud.dropped:,} not finite or not valid, and dropped)" if cloud.dropped else ""
-    if not isinstance(result, Detections):
+    if detector.segments:
         return f"{summary} labelled"
     counts = Counter(result.above(options.score_thr).names).most_common()
     return f"{summary}: {', '.join(f'{count} {name}' for name, count in counts) or 'nothing found'}"
 
 
 def run(options: Namespace) -> None:
+    from ..apis.detector import Detector
+    from ..apis.reports import Reports
+
     scans: list[Path] = []
     failures = 0
     for path in options.scans:
@@ -98,7 +106,7 @@ def run(options: Namespace) -> None:
     for number, (scan, name) in enumerate(progress, start=1):
         with warnings.catch_warnings(record=True) as notes:
             try:
-                with naming_memory_errors(scan):
+                with memory_errors_with_path(scan):
                     summary = _detect(detector, reports, scan, name, options)
                 tqdm.write(f"[{number}/{len(names)}] {scan}: {summary}")
             except (OSError, ValueError) as error:

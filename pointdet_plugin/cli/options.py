@@ -1,15 +1,24 @@
 """The arguments that subcommands share, and the config that they describe."""
 
+from __future__ import annotations
+
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
-
-from mmdet3d.registry import RUNNERS
-from mmengine.config import Config, DictAction
-from mmengine.runner import Runner
+from typing import TYPE_CHECKING
 
 from ..io import UNITS, UP_AXES
-from ..shipped_configs import config_path
+from ..io.shipped_configs import config_path
+
+if TYPE_CHECKING:
+    from mmengine.config import Config
+    from mmengine.runner import Runner
+
+
+def _setting(text: str) -> str:
+    if "=" not in text:
+        raise ArgumentTypeError(f"{text} is not KEY=VALUE")
+    return text
 
 
 def _config_file(name: str) -> str:
@@ -26,8 +35,9 @@ def add_config_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--cfg-options",
         nargs="+",
-        action=DictAction,
-        default={},
+        action="extend",
+        type=_setting,
+        default=[],
         metavar="KEY=VALUE",
         help="override settings of the config, as in train_cfg.max_epochs=90",
     )
@@ -61,12 +71,18 @@ def add_scan_arguments(parser: ArgumentParser) -> None:
 
 
 def load_config(options: Namespace) -> Config:
+    from mmengine.config import Config, DictAction
+
     config = Config.fromfile(options.config)
-    config.merge_from_dict(options.cfg_options)
+    parsed = Namespace()
+    DictAction([], "settings")(None, parsed, options.cfg_options)
+    config.merge_from_dict(parsed.settings)
     return config
 
 
 def build_runner(config: Config, options: Namespace) -> Runner:
+    from mmdet3d.registry import RUNNERS
+
     os.environ.setdefault("LOCAL_RANK", str(options.local_rank))
     config.device = options.device or config.get("device")
     config.launcher = options.launcher

@@ -1,4 +1,4 @@
-"""Evaluate a checkpoint."""
+"""`pointdet test`."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path

@@ -1,8 +1,7 @@
-"""Train a model."""
+"""`pointdet train`."""
 
 from argparse import ArgumentParser, Namespace
 
-from ..engine.devices import choose_device
 from .options import add_runner_arguments, build_runner, load_config
 
 
@@ -35,6 +34,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
+    from ..engine.devices import choose_device
+
     config = load_config(options)
     if options.amp or options.amp_dtype:
         if choose_device(options.device or config.get("device")).type != "cpu":

@@ -1,24 +1,52 @@
-"""Adapts the OpenMMLab stack, one fault a file. Nothing else in the package patches anything."""
+"""Fixes crashes and wrong results in the OpenMMLab stack, one a file. Nothing else patches it."""
 
+from functools import partial
 from importlib import import_module
+from importlib.util import find_spec
 
-# In this order, because with mmcv-lite the later ones can import mmdet3d only after the first.
-for _fault in (
-    "mmcv_lite",
-    "safe_loading",
-    "mmcv_point_ops",
-    "absent_classes",
-    "array_inputs",
-    "class_subsets",
-    "config_formatting",
-    "h3dnet_inplace",
-    "inferencers",
-    "random_validation",
-    "seg_scene_indices",
-    "seg_test_labels",
-    "slow_sampling",
-    "spawned_workers",
-    "unknown_labels",
-    "unlabelled_splits",
-):
-    import_module(f"{__name__}.{_fault}").install()
+from wrapt import register_post_import_hook
+
+NO_MMCV = (
+    "pointdet_plugin needs mmcv. Run `pip install mmcv-lite==2.1.0`, which needs no compiler, "
+    "or install full mmcv (2.0 or 2.1) for its compiled ops."
+)
+# By the module whose import they follow.
+FIXES = {
+    "mmcv": ["mmcv_lite"],
+    "mmcv.ops": ["mmcv_point_ops"],
+    "mmdet3d": [
+        "absent_classes",
+        "array_inputs",
+        "class_subsets",
+        "h3dnet_inplace",
+        "inferencers",
+        "random_validation",
+        "safe_loading",
+        "seg_scene_indices",
+        "seg_test_labels",
+        "spawned_workers",
+        "unknown_labels",
+        "unlabelled_splits",
+    ],
+}
+
+
+def _apply(fixes: list[str], _: object) -> None:
+    for fix in fixes:
+        import_module(f"{__name__}.{fix}").install()
+
+
+def install() -> None:
+    for module, fixes in FIXES.items():
+        register_post_import_hook(partial(_apply, fixes), module)
+
+
+def import_stack() -> None:
+    """Import mmdet3d, and so register every part.
+
+    A package of parts calls this before its own imports. Registration then imports the other
+    packages, which may use its modules, but not yet the names in its `__init__`.
+    """
+    if find_spec("mmcv") is None:
+        raise ModuleNotFoundError(NO_MMCV, name="mmcv")
+    import_module("mmdet3d")

@@ -6,12 +6,10 @@ Each has the name and arguments of its original, and likewise writes into a tens
 from typing import Any
 
 import torch
-from mmdet3d.structures import DepthInstance3DBoxes
 from torch import Tensor
 from torch.nn import functional
 
 from .. import ops
-from ..structures import box_tensor
 
 
 def _spread(indices: Tensor, channels: int) -> Tensor:
@@ -124,7 +122,9 @@ def stack_group_points_backward(
 
 def inside(xyz: Tensor, boxes: Tensor) -> Tensor:
     """(B, N, K) for bottom-centred (B, K, 7) boxes. Top and bottom count, but not the sides."""
-    centred = box_tensor(DepthInstance3DBoxes(boxes.flatten(0, 1))).view(boxes.shape).cpu().double()
+    centred = boxes.to("cpu", torch.float32, copy=True)
+    centred[..., 2] += centred[..., 5] / 2
+    centred = centred.double()
     centred[..., 3:5] *= 1 - 1e-12
     solid = (boxes[..., 3] > 0) & (boxes[..., 4] > 0) & (boxes[..., 5] >= 0)
     return ops.points_in_boxes(xyz, centred) & solid[:, None]

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
 from types import ModuleType
@@ -12,10 +13,6 @@ from torch import Tensor
 
 from ..ops import box_iou_3d
 
-NO_MMCV = (
-    "pointdet_plugin needs mmcv. Run `pip install mmcv-lite==2.1.0`, which needs no compiler, "
-    "or install full mmcv (2.0 or 2.1) for its compiled ops."
-)
 NO_OP = (
     "mmcv's compiled op `{name}` is not in mmcv-lite, and pointdet_plugin does not supply it. "
     "To install full mmcv, run `pip uninstall mmcv-lite`, `pip install 'setuptools<80'` and "
@@ -52,12 +49,10 @@ def _unit_prisms(rectangles: Tensor) -> Tensor:
 
 
 def is_lite() -> bool:
-    return isinstance(sys.modules["mmcv._ext"], LiteExtension)
+    return isinstance(import_module("mmcv._ext"), LiteExtension)
 
 
 def install() -> None:
-    if find_spec("mmcv") is None:
-        raise ModuleNotFoundError(NO_MMCV, name="mmcv")
     if find_spec("mmcv._ext") is None:
         extension = LiteExtension("mmcv._ext")
         extension.__spec__ = ModuleSpec("mmcv._ext", loader=None)

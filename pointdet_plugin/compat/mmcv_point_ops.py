@@ -9,7 +9,6 @@ from functools import wraps
 from importlib import import_module
 from typing import Any
 
-import mmcv.ops
 import torch
 from torch import Tensor
 
@@ -80,7 +79,7 @@ def _points_in_boxes_part(points: Tensor, boxes: Tensor) -> Tensor:
 
 def _replace_everywhere(name: str, ours: Callable[..., Tensor]) -> None:
     """mmdet3d imports these functions by name, perhaps before we are imported."""
-    original = getattr(mmcv.ops, name)
+    original = getattr(import_module("mmcv.ops"), name)
     routed = _routed(original, ours)
     for module_name, module in list(sys.modules.items()):
         if module_name.startswith(("mmcv.", "mmdet3d.")) and vars(module).get(name) is original:

@@ -1,94 +1,51 @@
-"""From torch 2.6, `torch.load` refuses the plain values in mmengine's checkpoints.
+"""mmengine's checkpoint loaders refuse its own files from torch 2.6, and run any pickle before it.
 
-They are allowed here one by one, so that loading still runs no code from a pickle.
+They also do that on any torch for a URL.
 """
 
-import argparse
-import pickle
-import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from os import PathLike
-from types import SimpleNamespace
-from typing import IO, Any
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlparse
 
-import numpy as np
 import torch
-from mmengine.config import ConfigDict
-from mmengine.logging import HistoryBuffer
 
-HAS_ALLOW_LIST = torch.__version__ >= "2.6"
-_torch_load = torch.load
+from ..checkpoints import read_checkpoint
+from ..checkpoints.unpickling import allow_plain_values
 
 
-def _history_statistic(owner: Any, name: str) -> Any:
-    """Stands in for `getattr`, which a pickled HistoryBuffer uses to name its own methods."""
-    if owner is not HistoryBuffer or name not in ("min", "max", "mean", "current"):
-        raise pickle.UnpicklingError(f"the checkpoint asks for the attribute {name!r}")
-    return getattr(HistoryBuffer, name)
+class _RestrictedTorch:
+    """What mmengine's loaders see in place of `torch`. Every other caller keeps `torch.load`."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(torch, name)
+
+    @staticmethod
+    def load(file: Any, *_: Any, **__: Any) -> dict[str, Any]:
+        return read_checkpoint(file)
 
 
-def _plain_values() -> dict[str, Any]:
-    dtypes = {type(np.dtype(code)) for code in "?bBhHiIlLqQefdU"}
-    classes = [argparse.Namespace, ConfigDict, HistoryBuffer, np.ndarray, np.dtype, *dtypes]
-    allowed: dict[str, Any] = {f"{kind.__module__}.{kind.__name__}": kind for kind in classes}
-    allowed["builtins.getattr"] = _history_statistic
-    for module in ("numpy.core.multiarray", "numpy._core.multiarray"):  # NumPy 1, NumPy 2
-        allowed[f"{module}._reconstruct"] = np.empty(0).__reduce__()[0]
-        allowed[f"{module}.scalar"] = np.float64().__reduce__()[0]
-    return allowed
-
-
-class _ListedUnpickler(pickle.Unpickler):
-    """The same list for a torch before 2.6, whose own cannot be extended."""
-
-    TENSOR_PARTS = (
-        "_codecs.encode",
-        "collections.Counter",
-        "collections.OrderedDict",
-        "torch._utils._rebuild_parameter",
-        "torch._utils._rebuild_tensor_v2",
-    )
-
-    def find_class(self, module: str, name: str) -> Any:
-        path = f"{module.replace('__builtin__', 'builtins')}.{name}"
-        if path in self.TENSOR_PARTS:
-            return super().find_class(module, name)
-        if (value := _plain_values().get(path)) is None:
-            raise pickle.UnpicklingError(f"Unsupported global: GLOBAL {path}")
-        return value
-
-
-def load_safely(path: str | PathLike[str] | IO[bytes]) -> Any:
-    """Read tensors and plain values onto the CPU, and refuse a file that holds anything else."""
-    if HAS_ALLOW_LIST:
-        return _torch_load(path, map_location="cpu", weights_only=True)
-    with zipfile.ZipFile(path) as archive:  # other formats, and TorchScript, bypass the unpickler
-        if any(name.endswith("/constants.pkl") for name in archive.namelist()):
-            raise pickle.UnpicklingError("the file is a TorchScript program")
-    if not isinstance(path, str | PathLike):
-        path.seek(0)
-    listed = SimpleNamespace(
-        __name__="pickle",
-        Unpickler=_ListedUnpickler,
-        load=lambda file, **_: _ListedUnpickler(file).load(),
-    )
-    return _torch_load(path, map_location="cpu", pickle_module=listed, weights_only=False)
+def _load_url(url: str, model_dir: str | None = None, **_: Any) -> dict[str, Any]:
+    cached = Path(model_dir or f"{torch.hub.get_dir()}/checkpoints", Path(urlparse(url).path).name)
+    if not cached.exists():
+        cached.parent.mkdir(parents=True, exist_ok=True)
+        torch.hub.download_url_to_file(url, str(cached))
+    return read_checkpoint(cached)
 
 
 @contextmanager
-def loading_by(load: Callable[[Any], Any]) -> Iterator[None]:
-    """Replace `torch.load`, which mmengine calls unrestricted for URLs, and before torch 2.6."""
-    previous = torch.load
-    setattr(torch, "load", lambda file, *_, **__: load(file))  # noqa: B010
+def restricted_loading() -> Iterator[None]:
+    """Within this, mmengine's loaders use `read_checkpoint`."""
+    loaders: Any = import_module("mmengine.runner.checkpoint")
+    previous = loaders.torch, loaders.load_url
+    loaders.torch, loaders.load_url = _RestrictedTorch(), _load_url
     try:
         yield
     finally:
-        setattr(torch, "load", previous)  # noqa: B010
+        loaders.torch, loaders.load_url = previous
 
 
 def install() -> None:
-    if HAS_ALLOW_LIST:
-        torch.serialization.add_safe_globals(
-            [(value, name) for name, value in _plain_values().items()]
-        )
+    allow_plain_values()

@@ -5,8 +5,6 @@ With mmcv-lite it then cannot import mmdet3d, and otherwise it runs without our 
 
 from typing import Any
 
-from mmdet3d.datasets import CBGSDataset, Det3DDataset, Seg3DDataset
-
 
 def _new(kind: type) -> Any:
     return object.__new__(kind)
@@ -18,5 +16,8 @@ def _reduce(self: Any, protocol: int) -> tuple[Any, ...]:
 
 
 def install() -> None:
+    # Here, because a worker imports this module first, and importing mmdet3d calls `install`.
+    from mmdet3d.datasets import CBGSDataset, Det3DDataset, Seg3DDataset
+
     for dataset in (Det3DDataset, Seg3DDataset, CBGSDataset):
         dataset.__reduce_ex__ = _reduce

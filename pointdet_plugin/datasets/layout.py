@@ -2,21 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import mmengine
 import numpy as np
 
-from ..files import written_whole
-from ..formats import STAMP
-
-
-class Scan(NamedTuple):
-    points: np.ndarray  # (N, 6) float32: xyz, then colour
-    boxes: np.ndarray  # (K, 7) float32
-    labels: np.ndarray  # (K,)
-    point_labels: np.ndarray | None = None  # (N,)
-    point_instances: np.ndarray | None = None  # (N,) the box's number, counted from 1, or 0
+from ..checkpoints.versions import STAMP
+from ..io.files import atomic_write
+from ..io.scan import Scan
 
 
 def write_scan(folder: Path, name: str, scan: Scan) -> dict[str, Any]:
@@ -33,7 +26,7 @@ def write_scan(folder: Path, name: str, scan: Scan) -> dict[str, Any]:
             arrays[f"{kind}_mask"] = mask.astype(np.int64)
             entry[f"pts_{kind}_mask_path"] = file_name
     for subfolder, array in arrays.items():
-        with written_whole(folder / subfolder / file_name) as path:
+        with atomic_write(folder / subfolder / file_name) as path:
             array.tofile(path)
     return entry
 
@@ -42,7 +35,7 @@ def write_infos(
     info_file: Path, entries: Sequence[dict[str, Any]], classes: Sequence[str], **extras: str
 ) -> None:
     metainfo = {"categories": {name: n for n, name in enumerate(classes)}, **STAMP, **extras}
-    with written_whole(info_file) as path:
+    with atomic_write(info_file) as path:
         mmengine.dump({"metainfo": metainfo, "data_list": list(entries)}, path, file_format="pkl")
 
 

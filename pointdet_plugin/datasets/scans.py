@@ -9,7 +9,7 @@ import torch
 from mmdet3d.datasets import Det3DDataset
 from mmdet3d.registry import DATASETS
 
-from ..formats import check_version
+from ..checkpoints.versions import check_version
 from ..ops.boxes import aligned_hull
 from ..structures import depth_boxes
 

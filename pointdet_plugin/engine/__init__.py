@@ -1,5 +1,9 @@
 """The runner, and its hooks and optimisers."""
 
+from ..compat import import_stack
+
+import_stack()
+
 from .amp import CpuAmpOptimWrapper
 from .checkpoint_hook import SafeCheckpointHook
 from .loop import ResumableLoop

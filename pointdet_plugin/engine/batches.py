@@ -33,7 +33,7 @@ class _SeededDataset(Dataset):
         return self.collate([self.samples[index] for index in order[1]])
 
 
-def _as_it_is(batch: Any) -> Any:
+def _identity(batch: Any) -> Any:
     return batch
 
 
@@ -60,7 +60,7 @@ class SeededBatches:
             _SeededDataset(loader),
             batch_size=None,
             sampler=self._orders,
-            collate_fn=_as_it_is,
+            collate_fn=_identity,
             worker_init_fn=_WorkerStart(loader),
             num_workers=loader.num_workers,
             persistent_workers=loader.persistent_workers,

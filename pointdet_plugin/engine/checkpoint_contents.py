@@ -8,7 +8,7 @@ from mmengine.hooks import Hook
 from mmengine.logging import HistoryBuffer
 from mmengine.runner import Runner
 
-from ..portable import portable_config_text
+from ..checkpoints.stored_config import portable_config_text
 from .run_checks import bare_model, point_datasets
 
 LOGGED_STEPS = 100  # of each scalar, for the log's running means

@@ -10,7 +10,7 @@ from mmengine.dist import is_main_process
 from mmengine.hooks import CheckpointHook
 from mmengine.runner import Runner
 
-from ..files import written_whole
+from ..io.files import atomic_write
 from .work_dir import POINTER, is_latest, set_aside
 
 
@@ -90,7 +90,7 @@ class SafeCheckpointHook(CheckpointHook):
             **self.args,
         )
         if is_main_process():
-            with written_whole(Path(runner.work_dir, POINTER), durable=True) as pointer:
+            with atomic_write(Path(runner.work_dir, POINTER), durable=True) as pointer:
                 pointer.write_text(self.last_ckpt, "utf-8")
             for old in outdated:
                 self._remove(

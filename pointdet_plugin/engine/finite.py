@@ -43,7 +43,7 @@ def check_losses(losses: dict[str, Any]) -> None:
 
 
 @contextmanager
-def naming_scenes(batch: Any) -> Iterator[None]:
+def errors_with_scenes(batch: Any) -> Iterator[None]:
     """Add the batch's files to an error that its values may have caused."""
     try:
         yield

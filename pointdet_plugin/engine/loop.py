@@ -16,7 +16,7 @@ from mmengine.runner import EpochBasedTrainLoop
 from .batches import STOP_SIGNALS, SeededBatches, reseed
 from .checkpoint_contents import has_pending_gradients
 from .checkpoint_hook import SafeCheckpointHook
-from .finite import check_losses, guard, naming_scenes
+from .finite import check_losses, errors_with_scenes, guard
 
 VOTE_INTERVAL = 10  # steps; several processes must agree to stop, and that takes a message
 ECHO = 1  # seconds; torchrun repeats a Ctrl-C at once, but a later one means "now"
@@ -74,7 +74,7 @@ class ResumableLoop(EpochBasedTrainLoop):
 
     def run_iter(self, idx: int, data_batch: Any) -> None:
         self.runner.call_hook("before_train_iter", batch_idx=idx, data_batch=data_batch)
-        with naming_scenes(data_batch):
+        with errors_with_scenes(data_batch):
             outputs = self.runner.model.train_step(data_batch, self.runner.optim_wrapper)
             check_losses(outputs)
         self.runner.call_hook(

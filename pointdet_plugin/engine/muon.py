@@ -1,4 +1,4 @@
-"""Muon (Jordan et al., 2024): steps along the momentum, with its singular values evened out.
+"""Muon (Jordan et al., 2024): steps along the momentum, orthogonalised.
 
 PyTorch's own needs torch 2.9, takes matrices alone, and works in bfloat16, which many CPUs emulate.
 """
@@ -18,10 +18,10 @@ ADAM_STEP_SIZE = 0.2  # the usual root mean square of AdamW's step, so that one 
 MIN_WIDTH = 16  # narrower matrices, such as those that read the input, do better with AdamW
 
 
-def evened(matrices: Tensor, iterations: int) -> Tensor:
+def orthogonalize(matrices: Tensor, iterations: int) -> Tensor:
     """(B, rows, columns) matrices with the same singular vectors, and singular values nearer 1."""
     if matrices.shape[1] > matrices.shape[2]:
-        return evened(matrices.mT, iterations).mT
+        return orthogonalize(matrices.mT, iterations).mT
     a, b, c = NEWTON_SCHULZ
     matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
     for _ in range(iterations):
@@ -73,7 +73,7 @@ class MuonAdamW(torch.optim.AdamW):
                 state.update(step=torch.zeros(()), exp_avg=torch.zeros_like(weight))
             gradient: Any = weight.grad
             directions.append(gradient.lerp(state["exp_avg"].lerp_(gradient, 1 - beta), beta))
-        steps = evened(torch.stack(directions).flatten(2), self.iterations)
+        steps = orthogonalize(torch.stack(directions).flatten(2), self.iterations)
         rate = group["lr"] * ADAM_STEP_SIZE * max(steps.shape[1:]) ** 0.5
         for weight, step in zip(weights, steps, strict=True):
             weight.mul_(1 - group["lr"] * group["weight_decay"])

@@ -14,7 +14,7 @@ from mmengine.runner import Runner
 from ..io import Labels, write_labels
 from ..io.labelcloud import declare_predictions
 from ..io.outputs import OutputFolder
-from ..structures import box_tensor, one_class_each
+from ..structures import box_tensor, class_agnostic_nms
 from ..visualization import Panel, hex_colors
 from .run_checks import bare_model
 
@@ -29,7 +29,7 @@ def found_in(sample: Det3DDataSample, classes: Sequence[str], as_scored: bool = 
         return Panel("Found", classes, point_labels=sample.pred_pts_seg.pts_semantic_mask.numpy())
     found = sample.pred_instances_3d
     boxes, scores = box_tensor(found.bboxes_3d), found.scores_3d.float()
-    kept = slice(None) if as_scored else one_class_each(boxes, scores)
+    kept = slice(None) if as_scored else class_agnostic_nms(boxes, scores)
     parts = (part[kept].numpy() for part in (boxes, found.labels_3d, scores))
     return Panel("Found", classes, *parts)
 

@@ -13,8 +13,8 @@ from mmengine.runner import Runner
 from torch import nn
 
 from ..checkpoints import weights_of
-from ..formats import check_version
-from ..weights import describe_mismatch
+from ..checkpoints.versions import check_version
+from ..checkpoints.weights import describe_mismatch
 
 HEADS = ("bbox_head", "rpn_head", "decode_head", "cls_head")
 

@@ -15,15 +15,16 @@ from mmengine.runner import BaseLoop, Runner
 from torch import nn
 from torch.utils.data import DataLoader
 
-from ..checkpoints import safely
+from ..checkpoints.versions import STAMP
 from ..compat.fixed_device import running_on
-from ..files import written_whole
-from ..formats import STAMP
+from ..compat.safe_loading import restricted_loading
+from ..io.files import atomic_write
 from ..ops.backends import describe_backends
 from .checkpoint_contents import CheckpointContentsHook
 from .checkpoint_hook import SafeCheckpointHook
 from .devices import choose_device
 from .distributed import start_gloo
+from .formatted_config import FormattedOnceConfig
 from .loop import ResumableLoop
 from .run_checks import RunChecksHook, bare_model
 from .work_dir import latest_checkpoint, locked
@@ -33,7 +34,7 @@ START_METHOD = "fork" if sys.platform == "linux" else "spawn"  # macOS's librari
 
 
 @contextmanager
-def _naming_setting(loader: str) -> Iterator[None]:
+def _errors_with_setting(loader: str) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError as error:
@@ -47,6 +48,7 @@ def _naming_setting(loader: str) -> Iterator[None]:
 class PointRunner(Runner):
     """Takes any config that `Runner` takes, and gives it our loop, checkpoint hook and checks."""
 
+    cfg: Any
     _resume: bool
     _load_from: str | None
 
@@ -65,7 +67,7 @@ class PointRunner(Runner):
     def build_train_loop(self, loop: Any) -> BaseLoop:
         if isinstance(loop, dict) and (loop.get("by_epoch") or loop.get("type") == STOCK_LOOP):
             loop = {key: loop[key] for key in loop if key != "by_epoch"} | {"type": ResumableLoop}
-        with _naming_setting("train_dataloader"):
+        with _errors_with_setting("train_dataloader"):
             built = super().build_train_loop(loop)
         loader = built.dataloader
         if isinstance(loader, DataLoader) and len(loader) == 0:
@@ -77,19 +79,19 @@ class PointRunner(Runner):
         return built
 
     def build_val_loop(self, loop: Any) -> BaseLoop:
-        with _naming_setting("val_dataloader"):
+        with _errors_with_setting("val_dataloader"):
             return super().build_val_loop(loop)
 
     def build_test_loop(self, loop: Any) -> BaseLoop:
-        with _naming_setting("test_dataloader"):
+        with _errors_with_setting("test_dataloader"):
             return super().build_test_loop(loop)
 
     def _init_model_weights(self) -> None:
-        with safely():  # for init_cfg=dict(type="Pretrained")
+        with restricted_loading():  # for init_cfg=dict(type="Pretrained")
             super()._init_model_weights()
 
     def load_checkpoint(self, *args: Any, **kwargs: Any) -> Any:
-        with safely():
+        with restricted_loading():
             return super().load_checkpoint(*args, **kwargs)
 
     def load_or_resume(self) -> None:
@@ -106,7 +108,7 @@ class PointRunner(Runner):
         if "://" in str(out_dir):  # an object store, whose writes are whole anyway
             return super().save_checkpoint(out_dir, filename, *args, **kwargs)
         try:
-            with written_whole(Path(out_dir, filename), durable=True) as partial:
+            with atomic_write(Path(out_dir, filename), durable=True) as partial:
                 super().save_checkpoint(str(partial.parent), partial.name, *args, **kwargs)
         except OSError as error:
             raise OSError(
@@ -116,6 +118,7 @@ class PointRunner(Runner):
             ) from error
 
     def setup_env(self, env_cfg: dict[str, Any]) -> None:
+        self.cfg = FormattedOnceConfig.of(self.cfg)
         self.device = choose_device(self.cfg.pop("device", None))  # no checkpoint should hold it
         if self.distributed and self.device.index is not None:
             raise ValueError(f"a launcher gives each process its own GPU, so not {self.device}")

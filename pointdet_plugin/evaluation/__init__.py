@@ -1,5 +1,9 @@
 """Metrics."""
 
+from ..compat import import_stack
+
+import_stack()
+
 from .accuracy import PointClsMetric
 from .indoor_metric import IndoorAPMetric
 

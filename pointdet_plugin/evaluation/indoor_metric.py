@@ -42,7 +42,7 @@ class IndoorAPMetric(IndoorMetric):
         by_threshold = evaluate([_scene(*result) for result in results], self.iou_thr)
         present = list(by_threshold[self.iou_thr[0]])
         if absent := [name for label, name in enumerate(classes) if label not in present]:
-            message = f"Left out of the means, for want of a true box: {', '.join(absent)}"
+            message = f"Left out of the means, because they have no true box: {', '.join(absent)}"
             print_log(message, logger="current", level=logging.WARNING)
 
         names = [classes[label] for label in present]

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..files import written_whole
 from .boxes import Labels, StoredBoxes, check_box_count
+from .files import atomic_write
 from .frames import Frame
 
 PARTS = {"centroid": "xyz", "dimensions": ("length", "width", "height"), "rotations": "xyz"}
@@ -94,6 +94,6 @@ def write_labels(
         parts = {part: {key: next(values) for key in keys} for part, keys in PARTS.items()}
         objects.append({"name": name, **parts, "score": round(float(score), 6)})
     content = {"folder": scan.parent.name, "filename": scan.name, "path": str(scan)}
-    with written_whole(path) as partial:
+    with atomic_write(path) as partial:
         whole = content | {"angles": angles, "objects": objects, "checksum": _checksum(objects)}
         partial.write_text(json.dumps(whole, indent="\t"))

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..files import naming_faults, written_whole
 from .boxes import read_label_text
+from .files import atomic_write, errors_with_path
 from .label_json import is_prediction
 
 CLASSES_FILE = "_classes.json"
@@ -20,7 +20,7 @@ ANGLES = {form: unit for unit, form in FORMATS.items()}
 
 def _read_settings(folder: Path) -> dict[str, Any]:
     path = folder / CLASSES_FILE
-    with naming_faults(path):
+    with errors_with_path(path):
         return dict(json.loads(read_label_text(path))) if path.is_file() else {}
 
 
@@ -80,6 +80,6 @@ def declare_predictions(
         entries = _add_classes(settings.get("classes", []), classes, colors)
         settings = {"default": 0, "type": "object_detection"} | settings
         settings |= {"classes": entries, "format": FORMATS[angles]}
-        with written_whole(folder / CLASSES_FILE) as partial:
+        with atomic_write(folder / CLASSES_FILE) as partial:
             partial.write_text(json.dumps(settings, indent="\t"))
     return angles

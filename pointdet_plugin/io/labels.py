@@ -6,10 +6,9 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
-from ..files import naming_faults
 from .boxes import Labels, StoredBoxes, read_label_text
+from .files import errors_with_path
 from .frames import Frame
 from .label_json import parse_json_boxes
 from .label_text import parse_text_boxes
@@ -20,7 +19,7 @@ MAX_TILT = 10  # degrees
 
 
 def _read_stored(path: Path) -> StoredBoxes:
-    with naming_faults(path):
+    with errors_with_path(path):
         stored = PARSERS.get(path.suffix.lower(), parse_text_boxes)(read_label_text(path))
         wrong = ~np.isfinite(stored.rows).all(axis=1) | (stored.rows[:, 3:6] <= 0).any(axis=1)
         if wrong.any():
@@ -60,6 +59,8 @@ def _json_unit(folder: Path, files: dict[Path, np.ndarray]) -> str:
 
 def _upright(rows: np.ndarray, frame: Frame) -> np.ndarray:
     """Boxes that turn about the up axis alone, from (K, 9) rows in radians."""
+    from scipy.spatial.transform import Rotation  # here, because it is slow to import
+
     boxes = np.zeros((len(rows), 7))
     for number, (box, row) in enumerate(zip(boxes, rows, strict=True), start=1):
         # Columns: the box's edges in our axes, starting as those that lie along our x, y and z.
@@ -88,13 +89,13 @@ def read_label_files(
         units |= dict.fromkeys(files, _json_unit(folder, files))
     labels = {}
     for path, (rows, names, stated) in stored.items():
-        with naming_faults(path):
+        with errors_with_path(path):
             if units[path] == "degrees":
                 rows[:, 6:] = np.radians(rows[:, 6:])
             elif not (stated or angles) and (np.abs(rows[:, 6:]) > 2 * math.tau).any():
                 raise ValueError(
                     "its angles are too large for radians: add --angles degrees. But if labelCloud "
-                    "saved it after taking degrees for radians, its boxes are spoilt"
+                    "saved it after taking degrees for radians, its boxes are wrong"
                 )
             labels[path] = Labels(
                 _upright(rows, Frame(up=up)) if rows.shape[1] > 7 else rows, names

@@ -13,10 +13,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..files import written_whole
+from .files import atomic_write
 from .unrecorded import is_unrecorded_output
 
 RECORD = ".pointdet-outputs"
+REPORT_FORMATS = ("json", "png", "html")  # of a scan's results
 
 
 def _digest(path: Path) -> str:
@@ -102,7 +103,7 @@ class OutputFolder:
     def write(self, name: str, source: Path) -> Iterator[Path]:
         """Give a temporary path, which becomes the file once the block ends without an error."""
         self.check(name, source)
-        with written_whole(self.folder / name) as partial:
+        with atomic_write(self.folder / name) as partial:
             yield partial
             self._record(name, source, partial)
 
@@ -114,7 +115,7 @@ class OutputFolder:
                 self.check(name, source)
         for name, new in files.items():
             self._record(name, source, new)
-            with written_whole(self.folder / name) as partial:
+            with atomic_write(self.folder / name) as partial:
                 shutil.move(new, partial)
 
     def remove(self, name: str, source: Path) -> None:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..files import naming_faults
 from .arrays import from_array, read_bin, read_npy, read_npz
 from .cloud import PointCloud
 from .e57 import read_e57
+from .files import errors_with_path
 from .las import read_las
 from .pcd import read_pcd
 from .ply import read_ply
@@ -35,7 +35,7 @@ Source = str | PathLike[str] | np.ndarray
 
 
 def read_points(source: Source, columns: str | Sequence[str] | None = None) -> PointCloud:
-    """Read a file by its suffix, or take an array. A fault is a ValueError that names the file.
+    """Read a file by its suffix, or take an array. A bad file raises a ValueError with its name.
 
     Args:
         columns: Names for the values of a row, as in "x,y,z,_,r,g,b", for text, NumPy and .bin.
@@ -48,7 +48,7 @@ def read_points(source: Source, columns: str | Sequence[str] | None = None) -> P
             raise ValueError(f"the array cannot be used: {error}") from error
 
     path = Path(source)
-    with naming_faults(path):
+    with errors_with_path(path):
         if path.stat().st_size == 0:
             raise ValueError("it is empty, and holds no points")
         if path.suffix.lower() not in READERS:

@@ -7,13 +7,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..ops import gather_points, knn
-from ..ops.boxes import turned
+from ..ops.boxes import rotate_z
 from ..ops.transfers import constant
 from .point_set import PointSet
 from .transformer import FeedForward
 
 # Where a query looks, in box sizes from its centre: there, and just inside each corner.
-LOOKOUTS = ((0, 0, 0), *product((-0.4, 0.4), repeat=3))
+ANCHORS = ((0, 0, 0), *product((-0.4, 0.4), repeat=3))
 MARGIN = 0.15  # of a box's longest side, added to each, so that a thin box has a usable scale
 GEOMETRY_CHANNELS = 8
 
@@ -25,7 +25,7 @@ def box_geometry(boxes: Tensor, xyz: Tensor) -> Tensor:
     """
     centre, size, yaw = boxes[..., None, :].split((3, 3, 1), dim=-1)
     reach = (size + MARGIN * size.amax(-1, keepdim=True)) / 2
-    place = turned(xyz - centre, -yaw) / reach
+    place = rotate_z(xyz - centre, -yaw) / reach
     outside = (place.abs() - size / 2 / reach).relu().sum(-1, keepdim=True).clamp(max=8)
     place = place.clamp(-2, 2)
     return torch.cat([outside, place, place.abs(), place[..., :1] * place[..., 1:2]], dim=-1)
@@ -65,7 +65,7 @@ class BoxAttention(nn.Module):
 
 
 class BoxDecoderLayer(nn.Module):
-    """Attends to the `num_neighbours` points nearest each of a box's nine lookouts.
+    """Attends to the `num_neighbours` points nearest each of a box's nine anchors.
 
     So a query costs the same, and learns the same, in a scene of any size.
     """
@@ -84,8 +84,8 @@ class BoxDecoderLayer(nn.Module):
     def forward(self, queries: Tensor, boxes: Tensor, memory: PointSet) -> Tensor:
         """Update (B, Q, C) queries, given their (B, Q, 7) boxes."""
         centre, size, yaw = boxes[:, :, None].split((3, 3, 1), dim=-1)
-        lookouts = centre + turned(constant(LOOKOUTS, boxes) * size, yaw)
-        near = knn(memory.xyz, lookouts.flatten(1, 2), self.num_neighbours)
+        anchors = centre + rotate_z(constant(ANCHORS, boxes) * size, yaw)
+        near = knn(memory.xyz, anchors.flatten(1, 2), self.num_neighbours)
         near = near.view(*boxes.shape[:2], -1)
         geometry = box_geometry(boxes, gather_points(memory.xyz, near))
 

@@ -18,7 +18,7 @@ def _buffers(module: nn.Module) -> Buffers:
     ]
 
 
-class _Rewound:
+class _RestoredBuffers:
     """Within this, a module has copies of the buffers that it had when this was made."""
 
     def __init__(self, module: nn.Module) -> None:
@@ -49,5 +49,5 @@ def recomputed(module: nn.Module, *inputs: Any, call: Callable[..., Any] | None 
         call or module,
         *inputs,
         use_reentrant=False,
-        context_fn=lambda: (nullcontext(), _Rewound(module)),
+        context_fn=lambda: (nullcontext(), _RestoredBuffers(module)),
     )

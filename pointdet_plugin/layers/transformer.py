@@ -13,7 +13,7 @@ from .attention import Mask, MultiHeadAttention
 from .dropout import Dropout
 
 
-def _placed(features: Tensor, position: Tensor | None) -> Tensor:
+def _with_position(features: Tensor, position: Tensor | None) -> Tensor:
     return features if position is None else features + position
 
 
@@ -62,7 +62,7 @@ class _SelfAttendingLayer(nn.Module):
 
     def attend_to_self(self, features: Tensor, position: Tensor | None, mask: Mask) -> Tensor:
         def attend(values: Tensor) -> Tensor:
-            placed = _placed(values, position)
+            placed = _with_position(values, position)
             return self.self_attention(placed, placed, values, mask)
 
         return self.residual(attend, self.self_norm, features)
@@ -98,7 +98,9 @@ class DecoderLayer(_SelfAttendingLayer):
         memory_mask: Tensor | None = None,
     ) -> Tensor:
         def attend(queries: Tensor) -> Tensor:
-            return self.cross_attention(_placed(queries, position), keys, values, memory_mask)
+            return self.cross_attention(
+                _with_position(queries, position), keys, values, memory_mask
+            )
 
         features = self.attend_to_self(features, position, mask)
         features = self.residual(attend, self.cross_norm, features)
@@ -137,7 +139,7 @@ class Decoder(nn.Module):
             if query_position is None:
                 raise ValueError("a decoder needs queries, or their positions")
             queries = torch.zeros_like(query_position)
-        keys, outputs = _placed(memory, memory_position), []
+        keys, outputs = _with_position(memory, memory_position), []
         for layer in self.layers:
             queries = layer(queries, query_position, keys, memory, mask, memory_mask)
             outputs.append(queries)

@@ -1,5 +1,9 @@
 """The registered model parts."""
 
+from ..compat import import_stack
+
+import_stack()
+
 from . import assigners, backbones, coders, heads, losses
 from .classifier import PointClassifier
 from .detector import SetDetector3D

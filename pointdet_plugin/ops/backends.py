@@ -48,7 +48,7 @@ def _try_search(name: str, device: torch.device) -> None:
 
 
 @cache
-def fault(name: str, device: torch.device) -> str:
+def failure(name: str, device: torch.device) -> str:
     """Why an installed backend cannot run, or nothing. Triton, for one, needs a C compiler."""
     try:
         _try_search(name, device)
@@ -93,7 +93,7 @@ def search_backend(
         if forced := _forced(device):
             yield forced
         for name in _candidates(device):
-            if (name != "torch" or scene_size <= MAX_TORCH_POINTS) and not fault(name, device):
+            if (name != "torch" or scene_size <= MAX_TORCH_POINTS) and not failure(name, device):
                 yield name
 
     return next((name for name in choices() if name == HOST or fits(kernels(name))), HOST)
@@ -103,7 +103,7 @@ def describe_backends(device: torch.device) -> str:
     small, large = (search_backend(device, size) for size in (1, MAX_TORCH_POINTS + 1))
     search = small if small == large else f"{small} (small scenes) or {large}"
     tried = [] if _forced(device) else _candidates(device)
-    faults = [fault(name, device) for name in tried[: [*tried, large].index(large)]]
+    problems = [failure(name, device) for name in tried[: [*tried, large].index(large)]]
     return ". ".join(
-        [f"FPS by {sampling_backend(device)}, search by {search}", *filter(None, faults)]
+        [f"FPS by {sampling_backend(device)}, search by {search}", *filter(None, problems)]
     )

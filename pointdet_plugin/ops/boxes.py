@@ -21,7 +21,7 @@ def aligned_hull(boxes: Tensor) -> Tensor:
     return torch.stack([x, y, z, *sizes, torch.zeros_like(yaw)], dim=-1)
 
 
-def turned(xyz: Tensor, yaw: Tensor) -> Tensor:
+def rotate_z(xyz: Tensor, yaw: Tensor) -> Tensor:
     """Turn (..., 3) vectors about z by (..., 1) yaws."""
     x, y, z = xyz.split(1, dim=-1)
     cos, sin = yaw.cos(), yaw.sin()

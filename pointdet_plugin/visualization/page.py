@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..files import written_whole
+from ..io.files import atomic_write
 from .panel import Panel, box_edges, hex_colors
 
 
@@ -43,5 +43,5 @@ def write_page(
     template = files(__package__).joinpath("page.html").read_text("utf-8")
     start, middle, end = template.split("/* inserted */")
     data = json.dumps(scene).replace("<", "\\u003c")  # so that no name can end the script
-    with written_whole(path) as partial:
+    with atomic_write(path) as partial:
         partial.write_text(f"{start}{data}{middle}{_plotly_js()}{end}", "utf-8")

@@ -9,7 +9,7 @@ import torch
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
-from ..ops.boxes import turned
+from ..ops.boxes import rotate_z
 
 CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 EDGES = [(a, b) for a, b in combinations(range(8), 2) if (a ^ b).bit_count() == 1]
@@ -63,4 +63,4 @@ def hex_colors(class_count: int) -> list[str]:
 def box_edges(boxes: np.ndarray) -> np.ndarray:
     """(K, 12, 2, 3): both ends of each edge."""
     centre, size, yaw = torch.from_numpy(boxes.astype(float))[:, None].split((3, 3, 1), dim=-1)
-    return (centre + turned(torch.from_numpy(CORNERS) * size, yaw)).numpy()[:, EDGES]
+    return (centre + rotate_z(torch.from_numpy(CORNERS) * size, yaw)).numpy()[:, EDGES]

@@ -11,7 +11,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from ..files import written_whole
+from ..io.files import atomic_write
 from ..ops import points_in_boxes
 from .panel import BACKGROUND, Panel, box_edges, class_colors
 
@@ -107,5 +107,5 @@ def write_picture(
             _draw_legend(axes, panel)
         axes.set_title(panel.title, color="white", parse_math=False)
         axes.set_axis_off()
-    with written_whole(path) as partial:
+    with atomic_write(path) as partial:
         figure.savefig(partial, format="png", dpi=110)

@@ -8,8 +8,8 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import Tensor
 
-from pointdet_plugin.files import written_whole
-from pointdet_plugin.weights import rename
+from pointdet_plugin.checkpoints.weights import rename
+from pointdet_plugin.io.files import atomic_write
 
 PUBLISHED = "facebook/detr-resnet-50"
 RULES = [
@@ -50,5 +50,5 @@ if __name__ == "__main__":
     parser.add_argument("out", type=Path, help="the .pth file to write")
     parser.add_argument("--file", help="a model.safetensors that you already have")
     options = parser.parse_args()
-    with written_whole(options.out) as path, path.open("wb") as out:
+    with atomic_write(options.out) as path, path.open("wb") as out:
         torch.save({"state_dict": published_weights(options.file)}, out)

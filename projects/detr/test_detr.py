@@ -13,8 +13,8 @@ from mmengine.config import Config
 from mmengine.registry import DefaultScope
 from torch.testing import assert_close
 
+from pointdet_plugin.checkpoints.weights import rename
 from pointdet_plugin.cli import main
-from pointdet_plugin.weights import rename
 
 from .detect import CONFIG, detect
 

@@ -7,8 +7,8 @@ import torch
 from torch import nn
 from torch.testing import assert_close
 
+from pointdet_plugin.checkpoints.weights import rename
 from pointdet_plugin.cli import main
-from pointdet_plugin.weights import rename
 
 from .data import PAD, read_pairs
 from .model import Translator

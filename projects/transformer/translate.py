@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import torch
 
-from pointdet_plugin.apis.stored_config import parse_config
 from pointdet_plugin.checkpoints import read_checkpoint, weights_of
+from pointdet_plugin.checkpoints.stored_config import parse_config
 
 from .data import Vocabulary
 from .model import Translator

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from pointdet_plugin import Detector
 from pointdet_plugin.checkpoints import read_checkpoint
-from pointdet_plugin.datasets.rooms import generate_room
+from pointdet_plugin.synthesis import generate_room
 
 from ..helpers import ROOT, load_config
 from ..scans import found_share, write_cloud, yard

@@ -12,10 +12,10 @@ import torch
 from matplotlib.image import imread, imsave
 
 from pointdet_plugin import Detector
-from pointdet_plugin.apis import create_custom_data
 from pointdet_plugin.cli import main
 from pointdet_plugin.evaluation import IndoorAPMetric
 from pointdet_plugin.io import read_labels
+from pointdet_plugin.preparation.custom import create_custom_data
 
 from ..apis.test_detector import untrained
 from ..released.archive import unpack_format_1

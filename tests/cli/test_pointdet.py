@@ -8,12 +8,12 @@ from mmdet3d.datasets import ScanNetDataset, SUNRGBDDataset
 from mmdet3d.registry import MODELS
 from mmengine.dataset import Compose, pseudo_collate
 
+from pointdet_plugin.checkpoints.unpickling import load_restricted
 from pointdet_plugin.cli import main
-from pointdet_plugin.compat.safe_loading import load_safely
-from pointdet_plugin.datasets.rooms import CLASSES
 from pointdet_plugin.evaluation.average_precision import Scene, evaluate
 from pointdet_plugin.ops import aligned_hull
 from pointdet_plugin.structures import box_tensor
+from pointdet_plugin.synthesis import CLASSES
 
 from ..helpers import load_config, logged_metrics
 from .test_train_and_test import rooms_arguments
@@ -41,7 +41,7 @@ def ap25_on_real_scans(config, checkpoint, folder, tmp_path):
     """By class, for all scans together and for each data set. A scan counts only for the classes
     that both its data set and the generator label."""
     model, pipeline = MODELS.build(config.model).eval(), Compose(config.test_pipeline)
-    model.load_state_dict(load_safely(checkpoint)["state_dict"])
+    model.load_state_dict(load_restricted(checkpoint)["state_dict"])
     scenes = {SCANNET: [], SUNRGBD: []}
     for points, boxes, labels, classes in real_scans(folder):
         points.astype(np.float32).tofile(tmp_path / "scan.bin")
@@ -77,9 +77,9 @@ def train(config, tmp_path):
 @pytest.mark.parametrize("config", ["pointdet_rooms", "pointdet_rooms-oriented"])
 def test_the_demo_writes_a_picture_and_resumes(tmp_path, config):
     main(["train", config, *rooms_arguments(tmp_path, {"train_cfg.max_epochs": 1})])
-    assert [path.suffix for path in (tmp_path / "work" / "pictures").iterdir()] == [".png"] * 3
+    assert [path.suffix for path in (tmp_path / "work" / "pictures").glob("[!.]*")] == [".png"] * 3
     main(["train", config, "--resume", *rooms_arguments(tmp_path)])
-    assert load_safely(tmp_path / "work" / "epoch_2.pth")["meta"]["iter"] == 6
+    assert load_restricted(tmp_path / "work" / "epoch_2.pth")["meta"]["iter"] == 6
 
 
 @pytest.mark.slow

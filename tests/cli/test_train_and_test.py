@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from pointdet_plugin import config_path
+from pointdet_plugin.checkpoints.unpickling import load_restricted
 from pointdet_plugin.cli import main
-from pointdet_plugin.compat.safe_loading import load_safely
 
 from ..helpers import (
     ROOT,
@@ -34,7 +34,7 @@ def train_resume_and_test(folder, dataset, model, work_dir, batch_size, run):
     common = ["--work-dir", str(work_dir), *as_arguments(options)]
     run("train", config, *common, "train_cfg.max_epochs=1")
     run("train", config, "--resume", *common, "train_cfg.max_epochs=2")
-    first, second = (load_safely(work_dir / f"epoch_{epoch}.pth") for epoch in (1, 2))
+    first, second = (load_restricted(work_dir / f"epoch_{epoch}.pth") for epoch in (1, 2))
     assert [
         max(state["step"] for state in saved["optimizer"]["state"].values())
         for saved in (first, second)

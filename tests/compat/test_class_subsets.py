@@ -1,7 +1,7 @@
 import pytest
 from mmdet3d.registry import DATASETS
 
-from pointdet_plugin.datasets.rooms import generate_room
+from pointdet_plugin.synthesis import generate_room
 
 from ..helpers import data_options, load_config, write_benchmark
 

@@ -26,7 +26,7 @@ def test_an_existing_extension_is_left_intact(monkeypatch):
 
 
 def test_without_any_mmcv_the_import_says_what_to_install():
-    code = "import sys; sys.modules['mmcv'] = None; import pointdet_plugin"
+    code = "import sys; sys.modules['mmcv'] = None; from pointdet_plugin import Detector"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "pip install mmcv-lite==2.1.0" in result.stderr
 

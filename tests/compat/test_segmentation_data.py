@@ -3,7 +3,7 @@ import pytest
 from mmdet3d.evaluation import SegMetric
 from mmdet3d.registry import DATASETS
 
-from pointdet_plugin.datasets.rooms import generate_room
+from pointdet_plugin.synthesis import generate_room
 
 from ..helpers import FOLDED, load_config, write_benchmark
 

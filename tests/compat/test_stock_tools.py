@@ -20,8 +20,8 @@ from mmdet3d.registry import MODELS
 from torch.testing import assert_close
 
 from pointdet_plugin import config_path
-from pointdet_plugin.datasets.rooms import generate_room
 from pointdet_plugin.structures import box_tensor
+from pointdet_plugin.synthesis import generate_room
 
 from ..helpers import ROOT, as_arguments, load_config, logged_metrics
 from ..scans import found_share, yard

@@ -5,7 +5,8 @@ import pytest
 import torch
 from mmdet3d.registry import DATASETS
 
-from pointdet_plugin.datasets.layout import Scan, write_split
+from pointdet_plugin.datasets.layout import write_split
+from pointdet_plugin.io.scan import Scan
 from pointdet_plugin.ops import points_in_boxes
 from pointdet_plugin.structures import box_tensor
 

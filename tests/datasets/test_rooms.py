@@ -5,17 +5,19 @@ from torch.testing import assert_close
 
 from pointdet_plugin import ops
 from pointdet_plugin.datasets.rooms import (
-    CLASSES,
-    POINT_CLASSES,
     GeneratedObjectsDataset,
     GeneratedRoomsDataset,
     GeneratedRoomsSegDataset,
+)
+from pointdet_plugin.structures import box_tensor
+from pointdet_plugin.synthesis import (
+    CLASSES,
+    POINT_CLASSES,
     generate_object,
     generate_room,
     scanner,
 )
-from pointdet_plugin.datasets.rooms.solids import BLOCK, join, solid
-from pointdet_plugin.structures import box_tensor
+from pointdet_plugin.synthesis.solids import BLOCK, join, solid
 
 GREY = (0.5, 0.5, 0.5, 0)
 

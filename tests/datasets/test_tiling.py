@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from pointdet_plugin.datasets.rooms import generate_room
 from pointdet_plugin.datasets.tiling import Surface, tiles, wall_yaw
+from pointdet_plugin.synthesis import generate_room
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 import torch
+from mmdet3d.registry import TRANSFORMS
 from mmdet3d.structures import DepthPoints
 
-from pointdet_plugin.datasets.rooms import generate_room
 from pointdet_plugin.datasets.transforms import (
     AddHeight,
     ChromaticAugment,
@@ -17,6 +17,7 @@ from pointdet_plugin.datasets.transforms import (
     ShiftPointColor,
 )
 from pointdet_plugin.structures import box_tensor, depth_boxes
+from pointdet_plugin.synthesis import generate_room
 
 
 def room_sample(shift=0.0, box_count=None):
@@ -173,3 +174,15 @@ def test_a_large_scan_keeps_its_density(side, density, count):
     points = DepthPoints(torch.rand(20000, 3) * torch.tensor([side, side, 0]))
     sampler = SeededPointSample(500, min_density=density)
     assert len(sampler({"points": points})["points"]) == count
+
+
+@pytest.mark.parametrize("count", [30, 80])
+def test_our_point_sample_draws_what_the_stock_one_does(count):
+    points, results = DepthPoints(torch.rand(50, 4), 4, {"height": 3}), []
+    for kind in ("PointSample", "RandomPointSample"):
+        np.random.seed(0)
+        sample = {"points": points, "pts_semantic_mask": np.arange(50)}
+        results.append(TRANSFORMS.build({"type": kind, "num_points": count})(sample))
+    assert torch.equal(*(result["points"].tensor for result in results))
+    assert np.array_equal(*(result["pts_semantic_mask"] for result in results))
+    assert results[1]["points"].attribute_dims == {"height": 3}

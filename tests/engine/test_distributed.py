@@ -76,7 +76,7 @@ def run_script(name, *arguments):
 
 def test_training_on_two_processes(tmp_path):
     printed = run_script("dist_train.sh", "pointdet_rooms", 2, *rooms_arguments(tmp_path))
-    assert "Search ops on cpu: the numba backend" in printed
+    assert "On cpu: FPS by numba, search by numba" in printed
     assert read_checkpoint(tmp_path / "work" / "epoch_2.pth")["meta"]["iter"] == 4  # not 6
 
 

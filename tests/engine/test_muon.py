@@ -6,7 +6,7 @@ from mmdet3d.registry import MODELS
 from torch import nn
 from torch.testing import assert_close
 
-from pointdet_plugin.engine.muon import MuonAdamW, evened
+from pointdet_plugin.engine.muon import MuonAdamW, orthogonalize
 from pointdet_plugin.layers.roles import mark_as_outputs
 
 from ..helpers import load_config
@@ -21,7 +21,7 @@ def step(model, optimiser):
 def test_singular_values_are_evened_and_their_vectors_kept():
     left, right = (torch.linalg.qr(torch.randn(rows, 16))[0] for rows in (40, 16))
     matrix = left * torch.logspace(-1.5, 0, 16) @ right.T
-    values = left.T @ evened(matrix[None], iterations=5)[0] @ right
+    values = left.T @ orthogonalize(matrix[None], iterations=5)[0] @ right
     assert_close(values, values.diag().diag(), atol=1e-4, rtol=0)
     assert 0.65 < values.diag().min() < values.diag().max() < 1.25
 

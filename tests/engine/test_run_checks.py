@@ -1,5 +1,6 @@
 import copy
 import os
+import shutil
 
 import mmengine
 import numpy as np
@@ -9,14 +10,17 @@ from mmdet3d.registry import DATASETS, MODELS
 from mmengine.evaluator import Evaluator
 from mmengine.hooks import Hook
 from mmengine.registry import HOOKS
+from mmengine.runner import set_random_seed
 
-from pointdet_plugin import Detector, formats
+from pointdet_plugin import Detector
 from pointdet_plugin.checkpoints import read_checkpoint
+from pointdet_plugin.checkpoints import versions as formats
 from pointdet_plugin.cli import main
+from pointdet_plugin.engine.formatted_config import FormattedOnceConfig
 from pointdet_plugin.models.losses.terms import SetGIoULoss
 
+from ..checkpoints.test_unpickling import Call
 from ..cli.test_train_and_test import rooms_arguments
-from ..compat.test_safe_loading import Call
 from ..helpers import ROOT, as_arguments, load_config, write_benchmark
 
 
@@ -237,10 +241,17 @@ def test_a_perfect_predictor_scores_one_with_any_choice_of_classes(data, monkeyp
 @pytest.mark.parametrize(
     "name", ["votenet_ptv1_scannet-3d", "mmdet3d::votenet/votenet_8xb8_scannet-3d.py"]
 )
-def test_stock_validation_takes_the_same_points_every_time(data, monkeypatch, name):
+def test_stock_validation_takes_the_same_points_for_a_seed(data, monkeypatch, name):
     monkeypatch.chdir(data)
-    dataset = DATASETS.build(load_config(name).val_dataloader.dataset)
-    assert torch.equal(dataset[0]["inputs"]["points"], dataset[0]["inputs"]["points"])
+
+    def points(seed):
+        set_random_seed(seed)
+        dataset = DATASETS.build(load_config(name).val_dataloader.dataset)
+        assert torch.equal(dataset[0]["inputs"]["points"], dataset[0]["inputs"]["points"])
+        return dataset[0]["inputs"]["points"]
+
+    assert torch.equal(points(1), points(1))
+    assert not torch.equal(points(1), points(2))
 
 
 @pytest.mark.parametrize("name", [path.stem for path in ROOT.glob("configs/mix/*.py")])
@@ -250,3 +261,30 @@ def test_the_mixed_configs_drop_a_nan_point(tmp_path, monkeypatch, name):
     np.where(np.arange(18000) == 2, np.nan, np.fromfile(path, "f4")).astype("f4").tofile(path)
     for loader in (load_config(name).train_dataloader, load_config(name).val_dataloader):
         assert DATASETS.build(loader.dataset)[0]["inputs"]["points"].isfinite().all()
+
+
+def test_other_callers_keep_torch_load(tmp_path, monkeypatch):
+    torch.save(torch.ones(2), tmp_path / "plain.pt")
+    loaded = []
+    monkeypatch.setattr(
+        "pointdet_plugin.models.heads.ThreeDETRHead.init_weights",
+        lambda _: loaded.append(torch.load(tmp_path / "plain.pt").tolist()),
+    )
+    main(["train", "3detr_rooms", *rooms_arguments(tmp_path, {"train_cfg.max_epochs": 1})])
+    assert loaded == [[1, 1]]
+
+
+def test_a_downloaded_checkpoint_is_never_run(run, tmp_path, monkeypatch):
+    path = changed(run, tmp_path / "a.pth", extra=Call(os.mkdir, str(tmp_path / "made")))
+    monkeypatch.setenv("TORCH_HOME", str(tmp_path))
+    monkeypatch.setattr(torch.hub, "download_url_to_file", lambda _, to: shutil.copy(path, to))
+    flags = ["--finetune", "https://example.invalid/a.pth"]
+    with pytest.raises(ValueError, match=r"a\.pth was not loaded: it would run posix\.mkdir"):
+        main(["train", "3detr_rooms", *flags, *rooms_arguments(tmp_path)])
+
+
+def test_a_changed_config_is_formatted_anew():
+    config = FormattedOnceConfig.of(load_config("3detr_rooms"))
+    before = config.pretty_text
+    config.randomness.seed = 123
+    assert config.pretty_text == before.replace("dict(seed=0)", "dict(seed=123)") != before

@@ -5,11 +5,11 @@ import torch
 from mmdet3d.evaluation import IndoorMetric
 from torch.testing import assert_close
 
-from pointdet_plugin.datasets.rooms import CLASSES, generate_room
 from pointdet_plugin.evaluation import IndoorAPMetric
 from pointdet_plugin.layers import SceneBounds
 from pointdet_plugin.models.coders import ThreeDETRBoxCoder
 from pointdet_plugin.structures import depth_boxes
+from pointdet_plugin.synthesis import CLASSES, generate_room
 
 from ..helpers import MMCV_LITE
 from ..ops.samples import random_boxes

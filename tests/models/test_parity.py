@@ -9,8 +9,8 @@ import torch
 from mmdet3d.registry import MODELS
 from torch.testing import assert_close
 
-from pointdet_plugin.apis import convert_checkpoint
-from pointdet_plugin.compat.safe_loading import load_safely
+from pointdet_plugin.checkpoints.conversion import convert_checkpoint
+from pointdet_plugin.checkpoints.unpickling import load_restricted
 from pointdet_plugin.structures import box_tensor
 
 from ..helpers import data_sample, load_config
@@ -42,7 +42,7 @@ def case(request, tmp_path, exact_device):
     torch.save(seeded_checkpoint(name), tmp_path / "official.pth")
     convert_checkpoint(config, tmp_path / "official.pth", tmp_path / "ours.pth")
     model = MODELS.build(config.model).to(exact_device)
-    model.load_state_dict(load_safely(tmp_path / "ours.pth")["state_dict"])
+    model.load_state_dict(load_restricted(tmp_path / "ours.pth")["state_dict"])
 
     with np.load(Path(__file__).parents[1] / "reference" / f"{name}.npz") as arrays:
         expected = {key: torch.from_numpy(value).to(exact_device) for key, value in arrays.items()}

@@ -6,7 +6,6 @@ from mmdet3d.registry import MODELS
 from mmengine.optim import build_optim_wrapper
 from torch.testing import assert_close
 
-from pointdet_plugin.datasets.rooms import generate_room
 from pointdet_plugin.layers import PointSet
 from pointdet_plugin.models import BoxPredictions
 from pointdet_plugin.models.coders import RelativeBoxCoder
@@ -14,6 +13,7 @@ from pointdet_plugin.models.heads import TopScoreQueries, VotingNMS
 from pointdet_plugin.models.losses import SetQualityLoss, SetTargets
 from pointdet_plugin.ops import box_iou_3d
 from pointdet_plugin.structures import box_tensor
+from pointdet_plugin.synthesis import generate_room
 
 from ..helpers import data_sample, load_config
 

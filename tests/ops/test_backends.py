@@ -32,9 +32,9 @@ def gpu_backends(monkeypatch):
     monkeypatch.setattr(backends, "is_installed", installed.__contains__)
     monkeypatch.setattr(backends, "_try_search", try_search)
     monkeypatch.setattr(backends, "kernels", lambda name: name)
-    backends.fault.cache_clear()
+    backends.failure.cache_clear()
     yield installed
-    backends.fault.cache_clear()
+    backends.failure.cache_clear()
 
 
 @pytest.mark.parametrize(
@@ -69,10 +69,10 @@ def test_a_search_past_a_backends_limits_goes_to_the_next(gpu_backends):
 
 
 def test_a_backend_is_tried_on_a_known_answer(monkeypatch):
-    assert backends.fault.__wrapped__("torch", CPU) == ""
+    assert backends.failure.__wrapped__("torch", CPU) == ""
     monkeypatch.setattr(with_torch, "search", lambda *_: torch.zeros(1, 16))
     with pytest.warns(UserWarning, match="wrong result"):
-        assert backends.fault.__wrapped__("torch", CPU)
+        assert backends.failure.__wrapped__("torch", CPU)
 
 
 @pytest.mark.parametrize(

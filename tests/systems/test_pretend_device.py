@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from pointdet_plugin import Detector, ops
 from pointdet_plugin.checkpoints import read_checkpoint
 from pointdet_plugin.cli import main
-from pointdet_plugin.datasets.rooms import generate_room
+from pointdet_plugin.synthesis import generate_room
 
 from ..helpers import MMCV_LITE, as_arguments, data_options, logged_metrics, write_benchmark
 from ..ops.samples import cloud
@@ -164,9 +164,7 @@ def test_the_doctor_checks_it(on_device, capsys):
     with on_device():
         main(["doctor", "--check"])
     printed = capsys.readouterr().out
-    for device in printed.split("\nOn ")[1:]:
-        assert device.count(" ms\n") == 13
-    assert "On meta" in printed
+    assert [device.count(" ms") for device in printed.split("\nmeta ")] == [13, 13]
 
 
 def test_the_doctor_notices_a_wrong_op(monkeypatch):

@@ -5,8 +5,8 @@ import pytest
 import torch
 from matplotlib.image import imread
 
-from pointdet_plugin.datasets.rooms import generate_room
 from pointdet_plugin.ops import points_in_boxes
+from pointdet_plugin.synthesis import generate_room
 from pointdet_plugin.visualization import Panel, write_picture
 from pointdet_plugin.visualization.panel import PALETTE, box_edges
 

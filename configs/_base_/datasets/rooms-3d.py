@@ -4,7 +4,7 @@ _base_ = "./detection.py"
 train_pipeline = [
     dict(type="LoadScan", coord_type="DEPTH", load_dim=6, use_dim=3),
     dict(type="LoadAnnotations3D"),
-    dict(type="PointSample", num_points=4096),
+    dict(type="RandomPointSample", num_points=4096),
     dict(
         type="RandomFlip3D",
         sync_2d=False,
@@ -14,7 +14,7 @@ train_pipeline = [
     dict(type="Pack3DDetInputs", keys=["points", "gt_bboxes_3d", "gt_labels_3d"]),
 ]
 test_pipeline = [
-    train_pipeline[0],
+    dict(type="LoadScan", coord_type="DEPTH", load_dim=6, use_dim=3),
     dict(type="SeededPointSample", num_points=4096),
     dict(type="Pack3DDetInputs", keys=["points"]),
 ]

@@ -9,7 +9,7 @@ train_pipeline = [
     *load_pipeline,
     dict(type="LoadAnnotations3D"),
     dict(type="RandomCuboidCrop", min_points=30000),
-    dict(type="PointSample", num_points=40000),
+    dict(type="RandomPointSample", num_points=40000),
     dict(
         type="RandomFlip3D",
         sync_2d=False,

@@ -12,8 +12,19 @@ scannet = dict(
     metainfo=dict(classes=classes),
 )
 # Unlike S3DIS's rooms, these scans face every way.
-train_pipeline = _base_.train_pipeline
-train_pipeline[5].rot_range = [-3.141593, 3.141593]
+train_pipeline = [
+    dict(type="LoadScan", coord_type="DEPTH", load_dim=6, use_dim=6, use_color=True),
+    dict(type="LoadAnnotations3D", with_bbox_3d=False, with_label_3d=False, with_seg_3d=True),
+    dict(type="PointSegClassMapping"),
+    dict(type="DropNonFinitePoints"),
+    dict(type="NormalizePointsColor", color_mean=None),
+    dict(type="GlobalRotScaleTrans", rot_range=[-3.141593, 3.141593], scale_ratio_range=[0.9, 1.1]),
+    dict(type="RandomVoxelSample", voxel_size=0.04),
+    dict(type="RandomBallCrop", max_points=80000),
+    dict(type="ChromaticAugment"),
+    dict(type="PointShuffle"),
+    dict(type="Pack3DDetInputs", keys=["points", "pts_semantic_mask"]),
+]
 train_dataloader = dict(
     dataset=dict(
         type="RepeatDataset",

@@ -12,7 +12,7 @@ train_pipeline = [
         type="GlobalRotScaleTrans", rot_range=[-0.523599, 0.523599], scale_ratio_range=[0.85, 1.15]
     ),
     dict(type="RandomCuboidCrop", min_points=30000, crop_range=(0.75, 1.0), min_aspect=0.75),
-    dict(type="PointSample", num_points=20000),
+    dict(type="RandomPointSample", num_points=20000),
     dict(type="Pack3DDetInputs", keys=["points", "gt_bboxes_3d", "gt_labels_3d"]),
 ]
 test_pipeline = [

@@ -3,7 +3,7 @@ from .crops import RandomBallCrop, RandomVoxelSample
 from .cuboid import RandomCuboidCrop
 from .height import AddHeight
 from .loading import DropNonFinitePoints, LoadScan
-from .sampling import SeededPointSample
+from .sampling import RandomPointSample, SeededPointSample
 
 __all__ = [
     "AddHeight",
@@ -13,6 +13,7 @@ __all__ = [
     "LoadScan",
     "RandomBallCrop",
     "RandomCuboidCrop",
+    "RandomPointSample",
     "RandomVoxelSample",
     "SeededPointSample",
     "ShiftPointColor",

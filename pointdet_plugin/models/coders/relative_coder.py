@@ -4,7 +4,7 @@ import torch
 from mmdet3d.registry import TASK_UTILS
 from torch import Tensor
 
-from ...ops.boxes import turned
+from ...ops.boxes import rotate_z
 from ...ops.transfers import constant
 from ..predictions import BoxCodes
 
@@ -41,7 +41,7 @@ class RelativeBoxCoder:
     def encode(self, boxes: Tensor, priors: Tensor) -> BoxCodes:
         """Write (..., 7) boxes as codes."""
         shift = boxes[..., :3] - priors[..., :3]
-        shift = turned(shift, -priors[..., 6:]) if self.oriented else shift
+        shift = rotate_z(shift, -priors[..., 6:]) if self.oriented else shift
         center = (shift / priors[..., 3:6]).clamp(-MAX_SHIFT, MAX_SHIFT)
         growth = (boxes[..., 3:6].clamp(min=MIN_SIZE) / priors[..., 3:6]).log()
         if not self.oriented:
@@ -57,7 +57,7 @@ class RelativeBoxCoder:
         shift, yaw = codes["center"] * priors[..., 3:6], priors[..., 6:]
         growth = codes["size"].clamp(-MAX_GROWTH, MAX_GROWTH)
         if self.oriented:
-            shift = turned(shift, yaw)
+            shift = rotate_z(shift, yaw)
             spread, along, across, height = growth.split(1, dim=-1)
             prior_stretch = _spread_and_stretch(priors)[1]
             along = along + prior_stretch

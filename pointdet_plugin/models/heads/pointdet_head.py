@@ -25,7 +25,7 @@ Config = dict[str, Any]
 START_LOGIT = -4.0  # nearly every point is background
 
 
-class Guess(NamedTuple):
+class Estimate(NamedTuple):
     logits: Tensor  # (B, Q, classes)
     codes: Tensor  # (B, Q, the coder's terms side by side)
     priors: Tensor  # (B, Q, 7)
@@ -106,22 +106,22 @@ class PointDetHead(BaseModule):
         bounds = SceneBounds.around(memory.xyz)
         cubes = constant([self.prior_size] * 3 + [0], memory.xyz).expand(*memory.xyz.shape[:2], 4)
         logits, codes = self.proposal_branches(memory.features)
-        proposals = Guess(logits + START_LOGIT, codes, torch.cat([memory.xyz, cubes], dim=-1))
+        proposals = Estimate(logits + START_LOGIT, codes, torch.cat([memory.xyz, cubes], dim=-1))
 
         picks = self.queries(memory, proposals.logits)
         features = gather_points(memory.features, picks)
-        guesses = [Guess(*(gather_points(part, picks) for part in proposals))]
+        estimates = [Estimate(*(gather_points(part, picks) for part in proposals))]
         for layer, branches in zip(self.layers, self.branches, strict=True):
             # Each layer answers for its own change alone.
-            previous = Guess(*(part.detach() for part in guesses[-1]))
+            previous = Estimate(*(part.detach() for part in estimates[-1]))
             boxes = self._decode([previous], bounds).boxes[0]
             features = layer(features, boxes, memory)
             change, codes = branches(features)
-            guesses.append(Guess(previous.logits + change, codes, boxes))
-        return self._decode([proposals], bounds), self._decode(guesses[1:] or guesses, bounds)
+            estimates.append(Estimate(previous.logits + change, codes, boxes))
+        return self._decode([proposals], bounds), self._decode(estimates[1:] or estimates, bounds)
 
-    def _decode(self, guesses: list[Guess], bounds: SceneBounds) -> BoxPredictions:
-        logits, joined, priors = map(torch.stack, zip(*guesses, strict=True))
+    def _decode(self, estimates: list[Estimate], bounds: SceneBounds) -> BoxPredictions:
+        logits, joined, priors = map(torch.stack, zip(*estimates, strict=True))
         widths = self.bbox_coder.code_widths
         codes = dict(zip(widths, joined.split(list(widths.values()), dim=-1), strict=True))
         return BoxPredictions(logits, self.bbox_coder.decode(codes, priors), codes, bounds, priors)

@@ -14,7 +14,7 @@ ZERO = np.float32(0)
 
 
 @inline
-def _placed(rows: np.ndarray, row: int, basis: np.ndarray, at: tuple, c: int) -> np.float32:
+def _with_position(rows: np.ndarray, row: int, basis: np.ndarray, at: tuple, c: int) -> np.float32:
     return np.float32(
         rows[row, c] + at[0] * basis[0, c] + at[1] * basis[1, c] + at[2] * basis[2, c]
     )
@@ -35,7 +35,7 @@ def _relate(
             row = np.uint64(indices[point, k])
             at = hidden[point, k, 0], hidden[point, k, 1], hidden[point, k, 2]
             for c in range(keys.shape[1]):
-                relation = _placed(keys, row, basis, at, c) - queries[point, c]
+                relation = _with_position(keys, row, basis, at, c) - queries[point, c]
                 out[point, k, c] = floor if relation < floor else relation
 
 
@@ -55,7 +55,7 @@ def _relate_narrowly(
             row = np.uint64(indices[point, k])
             at = hidden[point, k, 0], hidden[point, k, 1], hidden[point, k, 2]
             for c in range(keys.shape[1]):
-                relation = _placed(keys, row, basis, at, c) - queries[point, c]
+                relation = _with_position(keys, row, basis, at, c) - queries[point, c]
                 relations[k, c] = ZERO if relation < 0 else relation
         for group in range(len(narrow) // 4):  # four sums at a time keep the multipliers busy
             w = 4 * group
@@ -102,7 +102,7 @@ def _aggregate(
             row = np.uint64(indices[point, k])
             at = hidden[point, k, 0], hidden[point, k, 1], hidden[point, k, 2]
             for c in range(channels):
-                out[point, c] += spread[k, c] * _placed(values, row, basis, at, c)
+                out[point, c] += spread[k, c] * _with_position(values, row, basis, at, c)
 
 
 @inline
@@ -163,7 +163,7 @@ def _aggregate_backward(
             row = np.uint64(indices[point, k])
             at = hidden[point, k, 0], hidden[point, k, 1], hidden[point, k, 2]
             for c in range(channels):
-                own[c] = grad[point, c] * _placed(values, row, basis, at, c)
+                own[c] = grad[point, c] * _with_position(values, row, basis, at, c)
             for c in range(channels):
                 grad_weights[point, k, shared[c]] += own[c]
                 own[c] = grad[point, c] * weights[point, k, shared[c]]
@@ -186,7 +186,7 @@ def _pool(
             row = np.uint64(indices[point, k])
             at = hidden[point, k, 0], hidden[point, k, 1], hidden[point, k, 2]
             for c in range(values.shape[1]):
-                value, best = _placed(values, row, basis, at, c), out[point, c]
+                value, best = _with_position(values, row, basis, at, c), out[point, c]
                 wins = (value > best) | (value != value)  # as in PyTorch, NaN wins
                 winner = winners[point, c]
                 out[point, c] = value if wins else best

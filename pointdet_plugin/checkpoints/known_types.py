@@ -1,16 +1,12 @@
-"""Reads the config that a checkpoint carries as data. mmengine would run it as Python."""
+"""Checks that a stored config names only parts that are safe to build."""
 
-import ast
-import math
 from collections.abc import Iterator
 from typing import Any
 
 from mmdet3d.models.layers.pointnet_modules.builder import SA_MODULES
 from mmdet3d.registry import MODELS, TASK_UTILS, TRANSFORMS, WEIGHT_INITIALIZERS
-from mmengine.config import ConfigDict
 from mmengine.registry import Registry
 
-NAMED_VALUES = {"inf": math.inf, "nan": math.nan}
 SCOPES = ("mmdet3d", "mmdet", "mmengine")
 # Of the stock parts, only these. Others evaluate their arguments, or read and download files.
 STOCK = ("mmcv.", "mmdet.", "mmdet3d.", "mmengine.")
@@ -24,43 +20,6 @@ HARMLESS = (
     "mmdet3d.models.",
     "mmengine.model.weight_init.",
 )
-
-
-def _value(node: ast.expr) -> Any:
-    match node:
-        case ast.Call(func=ast.Name(id="dict"), args=args, keywords=keywords):
-            return dict(*map(_value, args), **{str(one.arg): _value(one.value) for one in keywords})
-        case ast.Dict(keys=keys, values=values) if all(keys):
-            return {
-                _value(key): _value(value) for key, value in zip(keys, values, strict=True) if key
-            }
-        case ast.List(elts=items):
-            return list(map(_value, items))
-        case ast.Tuple(elts=items):
-            return tuple(map(_value, items))
-        case ast.UnaryOp(op=ast.USub(), operand=operand):
-            return -_value(operand)
-        case ast.Name(id=name) if name in NAMED_VALUES:
-            return NAMED_VALUES[name]
-        case ast.Constant(value=value):
-            return value
-    raise ValueError(f"its config holds code, which is never run: {ast.unparse(node)[:80]}")
-
-
-def parse_config(text: str) -> ConfigDict:
-    """From assignments of plain values, as mmengine dumps them."""
-    settings = {}
-    try:
-        for statement in ast.parse(text).body:
-            match statement:
-                case ast.Assign(targets=[ast.Name(id=name)], value=value):
-                    settings[name] = _value(value)
-                case _:
-                    code = ast.unparse(statement)[:80]
-                    raise ValueError(f"its config holds code, which is never run: {code}")
-    except (SyntaxError, TypeError) as error:
-        raise ValueError(f"its config is not plain values: {error}") from error
-    return ConfigDict(settings)
 
 
 def _registered_names() -> set[str]:

@@ -3,32 +3,21 @@
 import math
 from dataclasses import dataclass, field
 from statistics import median
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from mmengine.config import Config
 
 from ..datasets.scenes import TrainingScenes
 from ..io.colors import GREY
-from ..shipped_configs import config_path
+from ..io.shipped_configs import config_path
+from .recipes import RECIPES
 
 FURNITURE = 0.75  # metres: the typical side that the shipped configs suit
 MIN_POINTS = 1024
 MIN_EPOCH = 400  # scenes; a smaller data set is repeated, or checkpoints would take the time
 
 
-class Recipe(NamedTuple):
-    base: str
-    density: int  # points on the surface of one typical room
-    batch_size: int
-    epochs: int
-
-
-RECIPES = {
-    "small": Recipe("pointdet_rooms", density=6144, batch_size=3, epochs=10),
-    "full": Recipe("pointdet_1xb8_scannet-3d", density=40000, batch_size=8, epochs=120),
-}
-MAX_DENSITY = max(recipe.density for recipe in RECIPES.values())
 HEADER = """\
 # PointDet for the scans in this folder, written by `pointdet create-data`. Lengths are in metres.
 # It depends on no other config, and the folder can be moved.
@@ -77,11 +66,14 @@ def _pipelines(config: Any, facts: DataFacts, scale: float, num_points: int) -> 
         load |= dict(use_dim=6, use_color=True)
         features.insert(0, dict(type="ShiftPointColor", mean=(GREY,) * 3, scale=256))
         forget_color = [dict(type="RandomDropPointsColor", drop_ratio=0.2)]  # to 0, which is grey
-    flip, turn, pack = config.train_pipeline[-3:]
+    by_type = {step.type: step for step in config.train_pipeline}
+    flip, turn, pack = (
+        by_type[kind] for kind in ("RandomFlip3D", "GlobalRotScaleTrans", "Pack3DDetInputs")
+    )
     turn.update(rot_range=[-3.1416, 3.1416] if facts.oriented else [0, 0])
-    sample = dict(type="PointSample", num_points=num_points)
+    sample = dict(type="RandomPointSample", num_points=num_points)
     train = [dict(type="LoadAnnotations3D"), sample, *forget_color, flip, turn, pack]
-    test = [sample | dict(type="SeededPointSample"), config.test_pipeline[-1]]
+    test = [sample | dict(type="SeededPointSample"), dict(pack, keys=["points"])]
     return [[load, *features, *steps] for steps in (train, test)]
 
 

@@ -11,11 +11,12 @@ import torch
 from mmdet3d.datasets import ScanNetDataset, SUNRGBDDataset
 from tqdm import tqdm
 
-from ..datasets.layout import Scan, write_infos, write_scan
-from ..files import naming_faults, naming_memory_errors
+from ..datasets.layout import write_infos, write_scan
 from ..io.arrays import unpack
+from ..io.files import errors_with_path, memory_errors_with_path
+from ..io.scan import Scan
 from ..ops import count_points_in_boxes
-from .custom_data import DataReport
+from .custom import DataReport
 from .data_folder import check_unused, staged_data_set
 
 SUFFIXES = {"sunrgbd": "_pc.npz", "scannet": "_vert.npy"}
@@ -32,7 +33,7 @@ EXTRAS: dict[str, dict[str, Any]] = {
 
 
 def _load(path: Path, width: int | None = None) -> np.ndarray:
-    with naming_faults(path):
+    with errors_with_path(path):
         array = unpack(np.load(path), "pc") if path.suffix == ".npz" else np.load(path)
         if width and array.size and array.shape[1:] != (width,):
             raise ValueError(f"its shape is {array.shape}, not (N, {width})")
@@ -72,7 +73,7 @@ def _convert(kind: str, stems: dict[str, str], split_of: dict[str, str], out: Pa
     entries: dict[str, list] = {"train": [], "val": []}
     report = DataReport({split: [] for split in entries}, {split: Counter() for split in entries})
     for name in tqdm(stems, unit="scan", disable=None):
-        with naming_memory_errors(Path(stems[name])):
+        with memory_errors_with_path(Path(stems[name])):
             scan = _sunrgbd_scan(stems[name]) if kind == "sunrgbd" else _scannet_scan(stems[name])
         entries[split_of[name]].append(write_scan(out, name, scan) | EXTRAS[kind])
         names = [CLASSES[kind][label] for label in scan.labels]

@@ -9,12 +9,12 @@ from mmdet3d.registry import DATASETS, MODELS
 from mmengine.config import Config
 from mmengine.registry import DefaultScope
 
-from ..checkpoints import read_checkpoint, weights_of
-from ..formats import STAMP
 from ..io.outputs import OutputFolder
-from ..portable import portable_config_text
-from ..weights import describe_mismatch
 from . import point_transformer_weights, three_detr_weights
+from .reading import read_checkpoint, weights_of
+from .stored_config import portable_config_text
+from .versions import STAMP
+from .weights import describe_mismatch
 
 # By the type of the config's backbone.
 FAMILIES = {"ThreeDETREncoder": three_detr_weights, "PointTransformerV1": point_transformer_weights}
@@ -57,11 +57,11 @@ def convert_checkpoint(
 
     dataset = config.test_dataloader.dataset
     classes = DATASETS.get(dataset.type).METAINFO["classes"]
-    faults = family.differing_settings(checkpoint, config)
+    problems = family.differing_settings(checkpoint, config)
     if tuple((dataset.get("metainfo") or {}).get("classes", classes)) != classes:
-        faults.append(f"  the checkpoint's classes are {classes}, but the config lists others")
+        problems.append(f"  the checkpoint's classes are {classes}, but the config lists others")
     weights = family.convert_weights(checkpoint[family.WEIGHTS_KEY])
-    if report := "\n".join(faults) or describe_mismatch(model.state_dict(), weights):
+    if report := "\n".join(problems) or describe_mismatch(model.state_dict(), weights):
         raise ValueError(f"{official} does not fit the config:\n{report}")
 
     model.load_state_dict(weights)

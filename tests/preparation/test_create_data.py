@@ -8,11 +8,12 @@ from mmengine.config import Config
 from mmengine.dataset import pseudo_collate
 from mmengine.optim import build_optim_wrapper
 
-from pointdet_plugin.apis import create_custom_data, create_votenet_data
 from pointdet_plugin.cli import main
-from pointdet_plugin.datasets.rooms import generate_room
 from pointdet_plugin.ops import count_points_in_boxes
+from pointdet_plugin.preparation.custom import create_custom_data
+from pointdet_plugin.preparation.votenet import create_votenet_data
 from pointdet_plugin.structures import box_tensor
+from pointdet_plugin.synthesis import generate_room
 
 from ..helpers import load_config
 from ..scans import write_cloud, write_json_labels, write_text_labels, write_yards, yard

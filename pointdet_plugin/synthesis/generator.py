@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..layout import Scan
+from ..io.scan import Scan
 from . import scanner
 from .furnishing import furnish
 from .furniture import CLASSES, FURNITURE

@@ -1,11 +1,11 @@
 """Finds the configs that come with the package."""
 
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
-import mmdet3d
-
-_PACKAGE = Path(__file__).resolve().parent
+_PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel holds the configs inside the package; a checkout has them beside it.
 _ROOT = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
 
@@ -16,7 +16,8 @@ def config_path(name: str | PathLike[str]) -> str:
     MMDetection3D's own are named as in `_base_`: `mmdet3d::votenet/votenet_8xb8_scannet-3d.py`.
     """
     if str(name).startswith("mmdet3d::"):
-        stock = Path(mmdet3d.__file__).parent / ".mim" / "configs"
+        package: Any = find_spec("mmdet3d")  # which is not imported for this
+        stock = Path(package.origin).parent / ".mim" / "configs"
         name = stock / str(name).removeprefix("mmdet3d::")
     if Path(name).is_file():
         return str(name)

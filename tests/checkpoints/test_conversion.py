@@ -7,11 +7,11 @@ import pytest
 import torch
 from mmengine.config import Config
 
+from pointdet_plugin.checkpoints.unpickling import load_restricted
 from pointdet_plugin.cli import main
-from pointdet_plugin.compat.safe_loading import load_safely
 
-from ..compat.test_safe_loading import Call
 from ..reference.seeded_checkpoint import seeded_checkpoint
+from .test_unpickling import Call
 
 CONFIG = "3detr_1xb8_scannet-3d"
 
@@ -45,7 +45,7 @@ def test_a_whole_training_checkpoint_converts(tmp_path, released):
     main(
         ["convert-checkpoint", CONFIG, str(tmp_path / "in.pth"), str(tmp_path / "new" / "out.pth")]
     )
-    meta = load_safely(tmp_path / "new" / "out.pth")["meta"]
+    meta = load_restricted(tmp_path / "new" / "out.pth")["meta"]
     assert meta["dataset_meta"]["classes"][:2] == ("cabinet", "bed")
     assert Config.fromstring(meta["cfg"], ".py").model.bbox_head.num_classes == 18
 
@@ -65,7 +65,7 @@ def test_a_colour_checkpoint_converts(tmp_path):
             str(tmp_path / "out.pth"),
         ]
     )
-    ours = load_safely(tmp_path / "out.pth")["state_dict"]
+    ours = load_restricted(tmp_path / "out.pth")["state_dict"]
     assert torch.equal(ours["backbone.pre_encoder.mlp.linears.0.weight"], weight[..., 0, 0])
 
 
@@ -120,7 +120,7 @@ def test_only_an_earlier_conversion_is_replaced(tmp_path, released):
     torch.save({"meta": {}, "state_dict": {"trained": torch.ones(1)}}, out)
     with pytest.raises(SystemExit, match="choose another name"):
         main(arguments)
-    assert list(load_safely(out)["state_dict"]) == ["trained"]
+    assert list(load_restricted(out)["state_dict"]) == ["trained"]
 
 
 def test_a_point_transformer_of_another_form_is_refused(refusal):

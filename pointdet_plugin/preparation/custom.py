@@ -11,19 +11,21 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from ..datasets.layout import Scan, write_infos, write_scan
+from ..datasets.layout import write_infos, write_scan
 from ..datasets.scenes import TrainingScenes
 from ..datasets.tiling import Surface, bounds, floor_centre, tiles
-from ..files import naming_memory_errors
 from ..io import Frame, Labels, PointCloud, read_points
 from ..io.colors import GREY
+from ..io.files import memory_errors_with_path
 from ..io.folders import find_scans
+from ..io.scan import Scan
 from ..ops.boxes import aligned_hull
 from .custom_checks import ConventionCheck, check_units
-from .custom_config import FURNITURE, MAX_DENSITY, DataFacts, config_text, scenes_for
+from .custom_config import FURNITURE, DataFacts, config_text, scenes_for
 from .custom_labels import gather_labels
 from .custom_split import Split, scan_key
 from .data_folder import check_unused, staged_data_set
+from .recipes import MAX_DENSITY
 
 SPARE_POINTS = 3  # times what any model samples, so that each epoch sees other points
 
@@ -131,7 +133,7 @@ def create_custom_data(
     with staged_data_set(out, scans, "config.py") as folder:
         work = [(name, path) for name in splits for path in splits[name]]
         for name, path in tqdm(work, unit="scan", disable=None):
-            with naming_memory_errors(path):
+            with memory_errors_with_path(path):
                 writer.write(folder, path, name, report)
         if up is None:
             writer.conventions.check_up()

@@ -10,9 +10,9 @@ from mmdet3d.registry import DATASETS
 from mmengine.config import Config
 from scipy.spatial.transform import Rotation
 
-from pointdet_plugin.apis import create_custom_data
 from pointdet_plugin.io import SUFFIXES
 from pointdet_plugin.ops import points_in_boxes
+from pointdet_plugin.preparation.custom import create_custom_data
 from pointdet_plugin.structures import box_tensor
 
 from ..scans import PLACES, write_cloud, write_text_labels

@@ -3,22 +3,21 @@
 import pickle
 import re
 import zipfile
-from contextlib import AbstractContextManager
 from os import PathLike
 from typing import Any
 
 import torch
 
-from .compat.safe_loading import load_safely, loading_by
-from .formats import check_version
+from .unpickling import load_restricted
+from .versions import check_version
 
 _DAMAGE = pickle.UnpicklingError, zipfile.BadZipFile, RuntimeError, EOFError, LookupError
 
 
 def read_checkpoint(path: str | PathLike[str]) -> dict[str, Any]:
-    """Its tensors and plain values, on the CPU. A fault is a ValueError that names the file."""
+    """Its tensors and plain values, on the CPU. A bad file raises a ValueError that names it."""
     try:
-        checkpoint = load_safely(path)
+        checkpoint = load_restricted(path)
     except FileNotFoundError:
         raise
     except (*_DAMAGE, OSError, ValueError) as error:
@@ -31,11 +30,6 @@ def read_checkpoint(path: str | PathLike[str]) -> dict[str, Any]:
         check_version(path, meta)
         meta.pop("config", None)  # mmengine would run it on resuming, for an obsolete check
     return checkpoint
-
-
-def safely() -> AbstractContextManager[None]:
-    """Within this, mmengine's loaders use `read_checkpoint`."""
-    return loading_by(read_checkpoint)
 
 
 def weights_of(checkpoint: dict[str, Any]) -> dict[str, torch.Tensor]:

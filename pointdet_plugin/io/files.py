@@ -11,7 +11,7 @@ _NO_MEMORY = re.compile("out of memory|allocate memory|not enough memory|bad_all
 
 
 @contextmanager
-def written_whole(path: Path, durable: bool = False) -> Iterator[Path]:
+def atomic_write(path: Path, durable: bool = False) -> Iterator[Path]:
     """Give a temporary name that replaces `path` once the block ends without an error.
 
     A `durable` file is on the disk by then, so that a power cut cannot leave it empty.
@@ -29,7 +29,7 @@ def written_whole(path: Path, durable: bool = False) -> Iterator[Path]:
 
 
 @contextmanager
-def naming_faults(path: Path) -> Iterator[None]:
+def errors_with_path(path: Path) -> Iterator[None]:
     """Turn whatever a library raises about a file's content into a ValueError with its name."""
     try:
         yield
@@ -41,7 +41,7 @@ def naming_faults(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def naming_memory_errors(path: Path) -> Iterator[None]:
+def memory_errors_with_path(path: Path) -> Iterator[None]:
     """Turn a failed allocation, which PyTorch raises as a RuntimeError, into a named OSError."""
     try:
         yield

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from os import PathLike
 from typing import Any
 
-from .version import __version__
+from .. import __version__
 
 FORMAT_VERSION = 1  # raise it, with a migration, when an older release would misread a new file
 STAMP = {"pointdet_format": FORMAT_VERSION, "pointdet_version": __version__}

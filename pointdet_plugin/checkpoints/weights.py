@@ -17,7 +17,7 @@ def describe_mismatch(
     wanted: Mapping[str, Tensor], given: Mapping[str, Tensor], shown: int | None = 4
 ) -> str:
     """One line for each way in which `given` differs from `wanted`; empty if they fit."""
-    faults = {
+    problems = {
         "missing": [name for name in wanted if name not in given],
         "not in the model": [name for name in given if name not in wanted],
         "of the wrong shape": [
@@ -27,8 +27,8 @@ def describe_mismatch(
         ],
     }
     return "\n".join(
-        f"  {len(names)} {fault}: {', '.join(names[:shown])}"
+        f"  {len(names)} {failure}: {', '.join(names[:shown])}"
         + (", ..." if shown and len(names) > shown else "")
-        for fault, names in faults.items()
+        for failure, names in problems.items()
         if names
     )

@@ -8,7 +8,7 @@ import torch
 from mmengine.config import Config
 from torch import Tensor
 
-from ..weights import rename
+from .weights import rename
 
 WEIGHTS_KEY = "model"
 

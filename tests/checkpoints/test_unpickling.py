@@ -7,7 +7,7 @@ import pytest
 import torch
 from mmengine.logging import HistoryBuffer
 
-from pointdet_plugin.compat import safe_loading
+from pointdet_plugin.checkpoints import unpickling
 
 
 class Call:
@@ -23,8 +23,8 @@ class Call:
 @pytest.fixture(params=["torch's list", "our unpickler"])
 def load(request, monkeypatch):
     if request.param == "our unpickler":
-        monkeypatch.setattr(safe_loading, "HAS_ALLOW_LIST", False)
-    return safe_loading.load_safely
+        monkeypatch.setattr(unpickling, "HAS_ALLOW_LIST", False)
+    return unpickling.load_restricted
 
 
 def test_plain_values_load(tmp_path, load):

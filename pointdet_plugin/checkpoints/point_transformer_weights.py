@@ -7,7 +7,7 @@ from typing import Any
 from mmengine.config import Config
 from torch import Tensor
 
-from ..weights import rename
+from .weights import rename
 
 WEIGHTS_KEY = "state_dict"
 STAGE_COUNT = 5

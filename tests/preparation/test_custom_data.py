@@ -6,9 +6,12 @@ import unicodedata
 import numpy as np
 import pytest
 
-from pointdet_plugin.apis import create_custom_data, create_votenet_data, custom_data, votenet_data
 from pointdet_plugin.cli import main
-from pointdet_plugin.datasets.rooms import generate_room
+from pointdet_plugin.preparation import custom as custom_data
+from pointdet_plugin.preparation import votenet as votenet_data
+from pointdet_plugin.preparation.custom import create_custom_data
+from pointdet_plugin.preparation.votenet import create_votenet_data
+from pointdet_plugin.synthesis import generate_room
 
 from ..released.archive import unpack_format_1
 from ..scans import write_cloud, write_json_labels, write_text_labels, yard

@@ -9,11 +9,11 @@ from mmdet3d.datasets import Seg3DDataset
 from mmdet3d.registry import DATASETS
 from mmengine.logging import print_log
 
-from ..layout import write_split
-from ..objects import ObjectDataset
-from ..scans import PREFIXES, ScansDataset
-from .furniture import CLASSES
-from .generator import POINT_CLASSES, generate_object, generate_room
+from ..synthesis.furniture import CLASSES
+from ..synthesis.generator import POINT_CLASSES, generate_object, generate_room
+from .layout import write_split
+from .objects import ObjectDataset
+from .scans import PREFIXES, ScansDataset
 
 GENERATOR_VERSION = 2  # raise it whenever a seed would give other rooms
 

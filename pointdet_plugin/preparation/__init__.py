@@ -1,0 +1,1 @@
+"""Turns labelled scans into data sets, for `create-data`."""
