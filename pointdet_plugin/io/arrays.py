@@ -18,6 +18,13 @@ BIN_ROWS_JUDGED = 2520  # divisible by each of the widths
 OTHER_BIN_WIDTHS = (3, 4, 5, 7, 8, 9, 10)
 
 
+def is_depth_image(array: np.ndarray) -> bool:
+    """One number a pixel, in a shape too square to be rows of points."""
+    shape = array.shape[:-1] if array.shape[2:] == (1,) else array.shape
+    is_square = len(shape) == 2 and max(shape) <= 8 * min(shape)
+    return array.dtype.kind in "fiu" and is_square and min(shape) > MAX_WIDTH
+
+
 def from_array(array: np.ndarray, names: Sequence[str] | None) -> RawCloud:
     """Rows of values, an image of them, or a structured array."""
     if array.dtype.names:
@@ -57,11 +64,11 @@ def read_npz(path: Path, names: Sequence[str] | None) -> RawCloud:
         keys = [key for key in POINT_KEYS if key in archive.files] or archive.files
         if len(keys) != 1:
             raise ValueError(f"of its arrays {archive.files}, exactly one must be in {POINT_KEYS}")
-        xyz, rgb = from_array(unpack(archive, keys[0]), names)
+        cloud = from_array(unpack(archive, keys[0]), names)
         for key in COLOR_KEYS:
             if key in archive.files:
-                rgb = unpack(archive, key).reshape(len(xyz), -1)[:, :3]
-        return xyz, rgb
+                cloud = cloud._replace(rgb=unpack(archive, key).reshape(len(cloud.xyz), -1)[:, :3])
+        return cloud
 
 
 def _spread(ranks: np.ndarray, width: int) -> float:

@@ -18,6 +18,15 @@ _SPELLINGS = {
     "g": "g|gf|green|rgb1",
     "b": "b|bf|blue|rgb2",
 }
+_UNIT_SPELLINGS = {
+    "m": "m|met(er|re)s?",
+    "cm": "cm|centimet(er|re)s?",
+    "mm": "mm|millimet(er|re)s?",
+    "ft": "i?ft|feet|foot",
+    "us-ft": "us(survey)?(ft|feet|foot)|ftus",
+    "in": "in|inch(es)?",
+    "degrees": "°|deg(rees?)?",
+}
 _PATTERNS = {
     role: [f"{_PREFIX}{name}(?:m|cm|mm|ft|coord|coordinate)?" for name in names.split("|")]
     for role, names in _SPELLINGS.items()
@@ -44,6 +53,15 @@ def roles(names: Iterable[str]) -> dict[str, int]:
     return find_columns(names, _PATTERNS)
 
 
+def _unit(name: str) -> str | None:
+    """As in `X [ft]`, `x (metres)` or `x_mm`."""
+    match = re.search(r"[\[(]([^\])]*)|(?:[ _-]|^[xyz])(m|cm|mm|ft)$", name.strip().lower())
+    word = re.sub(r"[^a-z°]", "", match[1] or match[2] or "") if match else ""
+    return next(
+        (unit for unit, forms in _UNIT_SPELLINGS.items() if re.fullmatch(forms, word)), None
+    )
+
+
 def from_named(names: Sequence[str], columns: Sequence[np.ndarray]) -> RawCloud:
     if len(names) != len(columns):
         raise ValueError(f"it has {len(columns)} columns, but {len(names)} names for them")
@@ -51,9 +69,10 @@ def from_named(names: Sequence[str], columns: Sequence[np.ndarray]) -> RawCloud:
     if not found.keys() >= set("xyz"):
         raise ValueError(f"x, y and z are not all among its columns: {', '.join(names)}")
     xyz = np.stack([columns[found[axis]] for axis in "xyz"], axis=1, dtype=np.float64)
-    if not found.keys() >= set("rgb"):
-        return xyz, None
-    return xyz, np.stack([columns[found[channel]] for channel in "rgb"], axis=1)
+    colored = found.keys() >= set("rgb")
+    rgb = np.stack([columns[found[channel]] for channel in "rgb"], axis=1) if colored else None
+    units = dict.fromkeys(filter(None, (_unit(names[found[axis]]) for axis in "xyz")))
+    return RawCloud(xyz, rgb, " and ".join(units) or None)
 
 
 def from_fields(fields: Mapping[str, np.ndarray] | np.ndarray) -> RawCloud:

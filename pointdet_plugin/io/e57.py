@@ -58,11 +58,11 @@ def _read_scan(file: Any, scan: Any) -> RawCloud:
     if invalid in fields:
         xyz[fields[invalid] != 0] = np.nan
     if not fields.keys() >= set(COLORS):
-        return xyz, None
+        return RawCloud(xyz, None)
     names = [name + end for name in COLORS for end in ("Minimum", "Maximum")]
     limits = _values(scan, "colorLimits", names)
     rgb = np.column_stack([fields[name] for name in COLORS])
-    return xyz, as_bytes(rgb, None if limits is None else (limits.min(), limits.max()))
+    return RawCloud(xyz, as_bytes(rgb, None if limits is None else (limits.min(), limits.max())))
 
 
 def read_e57(path: Path, _: Sequence[str] | None) -> RawCloud:
@@ -74,9 +74,9 @@ def read_e57(path: Path, _: Sequence[str] | None) -> RawCloud:
     with pye57.E57(str(path)) as file:
         scans = [file.get_header(number) for number in range(file.scan_count)]
         check_limit(sum(scan.point_count for scan in scans))
-        parts = [_read_scan(file, scan) for scan in scans if scan.point_count]
+        parts = [_read_scan(file, scan)[:2] for scan in scans if scan.point_count]
     points = np.concatenate([np.zeros((0, 3)), *(xyz for xyz, _ in parts)])
     if all(rgb is None for _, rgb in parts):
-        return points, None
+        return RawCloud(points, None)
     colors = [np.full(xyz.shape, GREY, np.uint8) if rgb is None else rgb for xyz, rgb in parts]
-    return points, np.concatenate(colors)
+    return RawCloud(points, np.concatenate(colors))

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from .depth import is_depth_png
 from .label_json import is_prediction
 from .labelcloud import CLASSES_FILE
 from .labels import PARSERS, read_labels
+from .meshes import MESH_SUFFIXES
 from .reading import SUFFIXES
 
 POINT_LABELS_SUFFIX = ".labels.npz"  # a segmentor's result, which is no scan
@@ -43,17 +45,24 @@ def _holds_labels(path: Path) -> bool:
     return True
 
 
-def find_scans(folder: Path, labelled: bool = False) -> list[Path]:
+def find_scans(folder: Path, labelled: bool = False, depth_images: bool = False) -> list[Path]:
     """The point clouds directly in a folder, without the labels that lie beside them.
 
     If the scans are `labelled`, any .txt file named after another scan counts as its labels.
+    A mesh is passed over where a point cloud has its name.
     """
     files = [p for p in _files(folder, SUFFIXES) if not p.name.endswith(POINT_LABELS_SUFFIX)]
+    clouds = {_stem(p) for p in files if p.suffix.lower() not in (*MESH_SUFFIXES, ".txt")}
+    files = [p for p in files if p.suffix.lower() not in MESH_SUFFIXES or _stem(p) not in clouds]
+    if depth_images:
+        files = sorted([*files, *filter(is_depth_png, _files(folder, [".png"]))])
     stems = Counter([*map(_stem, files), *(path.name for path in files)])
     beside = {path for path in files if stems[_stem(path)] > 1 and path.suffix.lower() == ".txt"}
     scans = [path for path in files if not (path in beside and (labelled or _holds_labels(path)))]
     if not scans:
-        raise ValueError(f"{folder} holds no point cloud ({' '.join(SUFFIXES)})")
+        raise ValueError(
+            f"{folder} holds no point cloud ({' '.join(SUFFIXES)}). Depth images need --intrinsics"
+        )
     return scans
 
 

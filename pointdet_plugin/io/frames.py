@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
+UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "us-ft": 1200 / 3937, "in": 0.0254}
 # Each is a rotation. Its rows are our x, y and z in the file's axes.
 UP_AXES = {
     "z": ((1, 0, 0), (0, 1, 0), (0, 0, 1)),

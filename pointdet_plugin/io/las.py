@@ -2,14 +2,19 @@
 
 import struct
 from collections.abc import Sequence
+from math import isclose
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from .cloud import RawCloud, check_limit, check_whole
+from .frames import UNITS
 
 CHUNK = 1_000_000  # points
 MAX_VLRS = 10_000
+GEOTIFF_UNIT_KEYS = 3076, 4099  # horizontal, vertical
+GEOTIFF_UNITS = {9001: "m", 9002: "ft", 9003: "us-ft"}
 _HEADER_START = struct.Struct("<4s92xII")  # the signature, the points' offset, the count of VLRs
 
 
@@ -24,6 +29,32 @@ def _check_header(path: Path) -> None:
         raise ValueError(f"it has {vlr_count:,} header records, and the limit is {MAX_VLRS:,}")
     if offset > path.stat().st_size:
         raise ValueError("it is cut off")
+
+
+def _unit_name(axis: Any) -> str:
+    lengths = (
+        name for name, metres in UNITS.items() if isclose(metres, axis.unit_conversion_factor)
+    )
+    return next(lengths, str(axis.unit_name))
+
+
+def _declared_units(header: Any) -> str | None:
+    """From the GeoTIFF keys that name units, or else from the coordinate system."""
+    from pyproj.exceptions import CRSError
+
+    directories = header.vlrs.get("GeoKeyDirectoryVlr")
+    keys = {key.id: key.value_offset for one in directories for key in one.geo_keys}
+    across, up = (GEOTIFF_UNITS.get(keys.get(key, 0)) for key in GEOTIFF_UNIT_KEYS)
+    try:
+        system = None if across else header.parse_crs()
+    except CRSError:
+        system = None
+    if system is not None and system.axis_info:
+        if system.is_geographic:
+            return "degrees"
+        across, *_, last = map(_unit_name, system.axis_info * 2)
+        up = up or last
+    return " and ".join(dict.fromkeys(filter(None, (across, up)))) or None
 
 
 def read_las(path: Path, _: Sequence[str] | None) -> RawCloud:
@@ -45,4 +76,7 @@ def read_las(path: Path, _: Sequence[str] | None) -> RawCloud:
             if colored:
                 rgb[rows] = np.column_stack([chunk.red, chunk.green, chunk.blue])
     check_whole(held, count)
-    return xyz, rgb if colored else None
+    units = _declared_units(header)
+    if units == "degrees" and np.abs([header.mins[:2], header.maxs[:2]]).max() > 360:
+        units = None  # a writer's default, which the points contradict
+    return RawCloud(xyz, rgb if colored else None, units)

@@ -1,5 +1,6 @@
 """The rows that follow a PLY or a PCD header."""
 
+import math
 import os
 import warnings
 from collections.abc import Iterable, Iterator
@@ -11,6 +12,8 @@ from .cloud import RawCloud, check_limit, check_whole
 from .columns import from_fields
 
 MAX_FIELDS = 4096  # of a point; PCL's largest descriptor has 1,980
+SPLAT_FIELDS = {"f_dc_0", "f_dc_1", "f_dc_2", "opacity"}
+MIN_OPACITY = 0.1  # fainter splats are haze, and lie on no surface
 
 
 def check_fields(count: int) -> None:
@@ -54,16 +57,25 @@ def read_records(file: IO[bytes], dtype: np.dtype, count: int, as_text: bool) ->
     return records
 
 
+def _from_splats(records: np.ndarray, xyz: np.ndarray) -> RawCloud:
+    """A Gaussian splat stores its opacity as a logit, and its colour as spherical harmonics."""
+    harmonics = np.column_stack([records[f"f_dc_{channel}"] for channel in range(3)])
+    xyz[~(records["opacity"] >= math.log(MIN_OPACITY / (1 - MIN_OPACITY)))] = np.nan
+    return RawCloud(xyz, (0.5 + harmonics / (2 * math.sqrt(math.pi))).clip(0, 1))
+
+
 def from_records(records: np.ndarray, as_text: bool) -> RawCloud:
     """PCL packs a colour into four bytes, and often calls them a float."""
-    xyz, rgb = from_fields(records)
+    cloud = from_fields(records)
+    if set(records.dtype.names or ()) >= SPLAT_FIELDS:
+        return _from_splats(records, cloud.xyz)
     name = next((name for name in ("rgb", "rgba") if name in (records.dtype.names or ())), None)
     if name is None:
-        return xyz, rgb
+        return cloud
     packed = records[name]
     if as_text:
         is_integer = (packed % 1 == 0) & (np.abs(packed) < 2**32)
         as_float = packed.astype("<f4").view("<u4")
         packed = np.where(is_integer, packed, as_float).astype(np.int64).astype("<u4")
     packed = np.ascontiguousarray(packed, packed.dtype.newbyteorder("<"))
-    return xyz, packed.view(np.uint8).reshape(-1, 4)[:, 2::-1]
+    return cloud._replace(rgb=packed.view(np.uint8).reshape(-1, 4)[:, 2::-1])
