@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
+from unittest.mock import MagicMock
 
 import numpy as np
 import torch
@@ -85,7 +86,9 @@ def _operations(work: Work) -> int:
         backward: lambda *shapes, **_: sdpa_backward_flop_count(*shapes[:4]),
         torch.ops.aten.addmm_: lambda _, a, b, **__: 2 * a[0] * a[1] * b[1],
     }
-    with FlopCounterMode(display=False, custom_mapping=formulas) as counter:
+    counter = FlopCounterMode(display=False, custom_mapping=formulas)
+    counter.mod_tracker = MagicMock(parents={"Global"})  # its hooks would turn the fused layers off
+    with counter:
         work()
     return counter.get_total_flops()
 

@@ -1,6 +1,6 @@
 """Plain `nn.Module`s, free of OpenMMLab code. Features are channel-last."""
 
-from .attention import MultiHeadAttention, causal_mask, padding_mask, radius_mask, within_radius
+from .attention import MultiHeadAttention, causal_mask, padding_mask, radius_mask
 from .box_attention import BoxDecoderLayer
 from .encodings import FourierEncoding, SineEncoding
 from .mlp import MLP
@@ -34,5 +34,4 @@ __all__ = [
     "causal_mask",
     "padding_mask",
     "radius_mask",
-    "within_radius",
 ]

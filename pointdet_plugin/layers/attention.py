@@ -1,29 +1,16 @@
 """Multi-head dot-product attention."""
 
 import math
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..ops import ball_query
-from ..ops.attention import attention_with_dropout, attention_within_balls
-from ..ops.packing import first_rows
-from .fast_paths import is_eager_cpu, is_eager_cpu_float
-
-MAX_BALL = 128  # with fuller balls, dense attention is as fast
+from .cpu import attention as cpu
+from .cpu.rule import fused_on_cpu
 
 
-class Balls(NamedTuple):
-    """A mask that is nearly all False, as each query's keys. It serves inference on a CPU."""
-
-    members: Tensor  # (B * N, K) packed rows, from a ball query
-
-
-Mask = Tensor | Balls | None
-
-
+@fused_on_cpu(attend=cpu.attend)
 class MultiHeadAttention(nn.Module):
     def __init__(self, channels: int, num_heads: int, dropout: float = 0.0) -> None:
         super().__init__()
@@ -44,22 +31,16 @@ class MultiHeadAttention(nn.Module):
         query: Tensor,  # (B, Q, C)
         key: Tensor,  # (B, K, C)
         value: Tensor,  # (B, K, C)
-        mask: Mask = None,  # broadcasts to (B, heads, Q, K); True where a query may look
+        mask: Tensor | None = None,  # broadcasts to (B, heads, Q, K); True where a query may look
     ) -> Tensor:
         query, key = self._split_heads(self.query(query)), self._split_heads(self.key(key))
-        value = self._split_heads(self.value(value))
-        dropout = self.dropout if self.training else 0.0
-        if isinstance(mask, Balls):
-            attended = attention_within_balls(query, key, value, mask.members)
-        elif (
-            0 < dropout < 1
-            and is_eager_cpu_float(query)
-            and (mask is None or mask.dtype == torch.bool)
-        ):
-            attended = attention_with_dropout(query, key, value, mask, dropout)
-        else:
-            attended = functional.scaled_dot_product_attention(query, key, value, mask, dropout)
+        attended = self.attend(query, key, self._split_heads(self.value(value)), mask)
         return self.out(attended.transpose(1, 2).flatten(2))
+
+    def attend(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
+        """On (B, heads, N, C / heads) projections."""
+        dropout = self.dropout if self.training else 0.0
+        return functional.scaled_dot_product_attention(query, key, value, mask, dropout)
 
     def _split_heads(self, features: Tensor) -> Tensor:
         return features.unflatten(-1, (self.num_heads, -1)).transpose(1, 2)
@@ -82,12 +63,3 @@ def radius_mask(xyz: Tensor, radius: float) -> Tensor:
     for axis in xyz.detach().permute(2, 0, 1).contiguous():
         squared += torch.sub(axis[:, :, None], axis[:, None, :]).square_()
     return (squared < radius**2)[:, None]
-
-
-def within_radius(xyz: Tensor, radius: float, training: bool) -> Tensor | Balls:
-    """`radius_mask`, or the same as `Balls` where that is faster."""
-    if not training and not torch.is_grad_enabled() and is_eager_cpu(xyz):
-        members = ball_query(xyz, xyz, radius, MAX_BALL)
-        if (members[..., -1] == members[..., 0]).all():  # every ball is padded, so none was cut
-            return Balls((members + first_rows(xyz, dims=3)).flatten(0, 1))
-    return radius_mask(xyz, radius)

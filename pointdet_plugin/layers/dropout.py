@@ -1,13 +1,11 @@
 """Dropout that is quick on a CPU."""
 
-from torch import Tensor, nn
+from torch import nn
 
-from ..ops.dropout import hashed_dropout
-from .fast_paths import is_eager_cpu_float
+from .cpu import attention as cpu
+from .cpu.rule import fused_on_cpu
 
 
+@fused_on_cpu(forward=cpu.dropout)
 class Dropout(nn.Dropout):
-    def forward(self, features: Tensor) -> Tensor:
-        if self.training and 0 < self.p < 1 and is_eager_cpu_float(features):
-            return hashed_dropout(features, self.p)
-        return super().forward(features)
+    """`nn.Dropout`, whose masks on a CPU are other ones than PyTorch would draw."""

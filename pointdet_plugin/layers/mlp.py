@@ -7,7 +7,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from .dropout import Dropout
-from .norm import fold, norm_relu
+from .norm import norm_relu
 
 
 class MLP(nn.Module):
@@ -34,15 +34,11 @@ class MLP(nn.Module):
         self.dropout = Dropout(dropout)
         self.out = nn.Identity() if out_channels is None else nn.Linear(channels[-1], out_channels)
 
-    def forward(self, features: Tensor, counts: Tensor | None = None) -> Tensor:
-        return self.out(self.hidden(features, counts))
+    def forward(self, features: Tensor) -> Tensor:
+        return self.out(self.hidden(features))
 
-    def hidden(self, features: Tensor, counts: Tensor | None = None) -> Tensor:
+    def hidden(self, features: Tensor) -> Tensor:
         """What `out` is given."""
         for linear, norm in zip(self.linears, self.norms, strict=True):
-            features = self.dropout(norm_relu(norm, linear(features), counts))
+            features = self.dropout(norm_relu(norm, linear(features)))
         return features
-
-    def folded(self) -> list[tuple[Tensor, Tensor]]:
-        """Each layer's weight and bias before `out`, with its eval-mode BatchNorm folded in."""
-        return list(map(fold, self.linears, self.norms))

@@ -4,20 +4,20 @@ import math
 from typing import Any
 
 from torch import Tensor, nn
-from torch.nn import functional
 
 from ..ops import gather_points
-from ..ops.point_attention import aggregate, relate, relate_narrowly
-from .fast_paths import is_inference, runs_eagerly_on_cpu, worth_recomputing
+from .cpu import point_attention as cpu
+from .cpu.rule import fused_on_cpu
 from .mlp import MLP
 from .neighbourhood import Neighbourhood
-from .norm import as_affine, norm_relu
-from .recompute import recomputed
+from .norm import norm_relu
+from .recompute import recomputed_if_large
 
 MODES = ("vector", "scalar")
 POSITION_USES = ("both", "weights", "values", "neither")
 
 
+@fused_on_cpu(forward=cpu.attend)
 class PointAttention(nn.Module):
     """A weighted sum of the neighbours' values.
 
@@ -40,7 +40,6 @@ class PointAttention(nn.Module):
         self.mode = mode
         self.position_in_weights = position in ("both", "weights")
         self.position_in_values = position in ("both", "values")
-        self.fusable = mode == "vector" and position == "both"
         self.query, self.key, self.value = (nn.Linear(channels, channels) for _ in range(3))
         if position != "neither":
             self.position = MLP([3, 3], out_channels=channels, bias=True)
@@ -50,16 +49,9 @@ class PointAttention(nn.Module):
             self.relation_norm = nn.BatchNorm1d(channels)
             self.weighting = MLP([channels, channels // share], channels // share, bias=True)
 
+    @recomputed_if_large
     def forward(self, features: Tensor, neighbourhood: Neighbourhood) -> Tensor:
         """(N, C) features in and out."""
-        if self.fusable and runs_eagerly_on_cpu(self, features):
-            fused = self._folded if is_inference(self) else self._fused
-            return fused(features, neighbourhood)
-        if worth_recomputing(neighbourhood.indices.numel() * features.shape[1]):
-            return recomputed(self, features, neighbourhood, call=self._attend)
-        return self._attend(features, neighbourhood)
-
-    def _attend(self, features: Tensor, neighbourhood: Neighbourhood) -> Tensor:
         query = self.query(features)[:, None]
         keys = gather_points(self.key(features), neighbourhood.indices)  # (N, K, C)
         values = gather_points(self.value(features), neighbourhood.indices)
@@ -75,40 +67,6 @@ class PointAttention(nn.Module):
         weights = logits.softmax(dim=1)  # (N, K, W); channel c takes weight c % W
         grouped = values.unflatten(-1, (-1, weights.shape[-1]))
         return (grouped * weights[:, :, None]).sum(1).flatten(1)
-
-    def _fused(self, features: Tensor, neighbourhood: Neighbourhood) -> Tensor:
-        """The same, without the (N, K, C) keys, values and encodings."""
-        encode: Any = self.position.out
-        hidden = self.position.hidden(neighbourhood.displacements)
-        near = encode.weight.T, neighbourhood.indices, hidden
-        (narrow,), (narrow_norm,) = self.weighting.linears, self.weighting.norms
-
-        def narrowed(*inputs: Tensor) -> Tensor:
-            return narrow(norm_relu(self.relation_norm, relate(*inputs)))
-
-        # The relations are quick to make again, and would be half of a network's memory.
-        inputs = self.key(features), *near, self.query(features) - encode.bias
-        narrow_rows = recomputed(self.relation_norm, *inputs, call=narrowed)
-        logits = self.weighting.out(norm_relu(narrow_norm, narrow_rows))
-        return aggregate(self.value(features), *near, logits.softmax(dim=1)).add_(
-            encode.bias  # the weights sum to 1
-        )
-
-    def _folded(self, features: Tensor, neighbourhood: Neighbourhood) -> Tensor:
-        """The same at inference, with BatchNorm folded in, and no (N, K, C) tensor at all."""
-        (lift,), (narrow,) = self.position.folded(), self.weighting.folded()
-        scale, shift = as_affine(self.relation_norm)
-        encode: Any = self.position.out
-        hidden = functional.linear(neighbourhood.displacements, *lift).relu_()  # (N, K, 3)
-        # Scale and shift apply to keys, queries and encodings before they meet.
-        keys = functional.linear(features, self.key.weight * scale[:, None])
-        offset = (self.query.bias - self.key.bias - encode.bias) * scale - shift
-        queries = functional.linear(features, self.query.weight * scale[:, None], offset)
-        values = functional.linear(features, self.value.weight, self.value.bias + encode.bias)
-        basis, near = encode.weight.T, (neighbourhood.indices, hidden)
-        narrowed = relate_narrowly(keys, basis * scale, *near, queries, narrow[0])
-        logits = self.weighting.out(narrowed.add_(narrow[1]).relu_())
-        return aggregate(values, basis, *near, logits.softmax(dim=1))
 
 
 class PointAttentionBlock(nn.Module):

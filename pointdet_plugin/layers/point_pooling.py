@@ -2,10 +2,14 @@
 
 from torch import Tensor, nn
 
+from ..ops import gather_points
+from .cpu import pooling as cpu
+from .cpu.rule import fused_on_cpu
 from .neighbourhood import Neighbourhood
 from .norm import norm_relu
 
 
+@fused_on_cpu(pool=cpu.pool_block)
 class PointPoolingBlock(nn.Module):
     """Compares each point with the channel-wise maximum of its neighbours, around a residual.
 
@@ -23,6 +27,9 @@ class PointPoolingBlock(nn.Module):
 
     def forward(self, features: Tensor, neighbourhood: Neighbourhood) -> Tensor:
         """(N, C) features in and out."""
-        basis = self.position.weight.T / self.unit
-        pooled = neighbourhood.max_pool(self.neighbour(features), basis)
+        pooled = self.pool(features, neighbourhood)
         return features + self.out(norm_relu(self.norm, pooled + self.own(features)))
+
+    def pool(self, features: Tensor, near: Neighbourhood) -> Tensor:
+        neighbours = gather_points(self.neighbour(features), near.indices)  # (N, K, C)
+        return (neighbours + self.position(near.displacements / self.unit)).max(dim=1).values

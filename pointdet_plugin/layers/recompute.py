@@ -2,10 +2,16 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial, wraps
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
+
+from .cpu.rule import is_compiling
+
+RECOMPUTED_FLOATS = 1 << 24  # smaller tensors cost a GPU more in launches than in memory
 
 Buffers = list[tuple[nn.Module, str, Tensor]]
 
@@ -51,3 +57,17 @@ def recomputed(module: nn.Module, *inputs: Any, call: Callable[..., Any] | None 
         use_reentrant=False,
         context_fn=lambda: (nullcontext(), _RestoredBuffers(module)),
     )
+
+
+def recomputed_if_large(forward: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """For a layer that makes (N, K, C) tensors from (N, C) features and their neighbourhood."""
+
+    @wraps(forward)
+    def method(self: nn.Module, features: Tensor, neighbourhood: Any) -> Tensor:
+        floats = neighbourhood.indices.numel() * features.shape[1]
+        # A compiler decides for itself.
+        if is_compiling() or not torch.is_grad_enabled() or floats < RECOMPUTED_FLOATS:
+            return forward(self, features, neighbourhood)
+        return recomputed(self, features, neighbourhood, call=partial(forward, self))
+
+    return method

@@ -9,7 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .attention import Mask, MultiHeadAttention
+from .attention import MultiHeadAttention, radius_mask
+from .cpu import attention as cpu
+from .cpu.rule import fused_on_cpu
 from .dropout import Dropout
 
 
@@ -60,7 +62,9 @@ class _SelfAttendingLayer(nn.Module):
             return norm(features + self.dropout(step(features)))
         return features + self.dropout(step(norm(features)))
 
-    def attend_to_self(self, features: Tensor, position: Tensor | None, mask: Mask) -> Tensor:
+    def attend_to_self(
+        self, features: Tensor, position: Tensor | None, mask: Tensor | None
+    ) -> Tensor:
         def attend(values: Tensor) -> Tensor:
             placed = _with_position(values, position)
             return self.self_attention(placed, placed, values, mask)
@@ -68,9 +72,14 @@ class _SelfAttendingLayer(nn.Module):
         return self.residual(attend, self.self_norm, features)
 
 
+@fused_on_cpu(mask_within=cpu.mask_within)
 class EncoderLayer(_SelfAttendingLayer):
+    def mask_within(self, xyz: Tensor, radius: float) -> Tensor:
+        """A mask for this layer, under which (B, M, 3) points attend within `radius`."""
+        return radius_mask(xyz, radius)
+
     def forward(
-        self, features: Tensor, mask: Mask = None, position: Tensor | None = None
+        self, features: Tensor, mask: Tensor | None = None, position: Tensor | None = None
     ) -> Tensor:
         return self.residual(self.ffn, self.ffn_norm, self.attend_to_self(features, position, mask))
 

@@ -7,9 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from ..ops import gather_points
-from ..ops.point_attention import relate
-from ..ops.pooling import segment_max
-from .fast_paths import is_inference, runs_eagerly_on_cpu
+from .cpu import pooling as cpu
+from .cpu.rule import fused_on_cpu
 from .mlp import MLP
 from .neighbourhood import Neighbourhood
 from .norm import norm_relu
@@ -18,6 +17,7 @@ from .point_set import PointSet
 MIN_POINTS = 2  # BatchNorm cannot train on one
 
 
+@fused_on_cpu(pool=cpu.pool_transition)
 class TransitionDown(nn.Module):
     """Keeps `num_points`, or one point in `stride`, by FPS, and max-pools their neighbours.
 
@@ -55,24 +55,16 @@ class TransitionDown(nn.Module):
         xyz, offsets = points.xyz[picks], tuple(accumulate(counts, initial=0))
         centres = PointSet(xyz, points.features[:0], points.indices[picks], offsets, xyz)
         near = Neighbourhood.search(points, centres, self.num_neighbours)
-        return centres._replace(features=self._pool(points.features, near))
+        return centres._replace(features=self.pool(points.features, near))
 
-    def _pool(self, features: Tensor, near: Neighbourhood) -> Tensor:
-        # The layer is linear, so each point is projected once, and not once for each centre.
-        norm, weight = self.mlp.norms[0], self.mlp.linears[0].weight.T
+    def pool(self, features: Tensor, near: Neighbourhood) -> Tensor:
+        """(M, out_channels), from the finer points' features."""
+        grouped = torch.cat(
+            [near.displacements / self.unit, gather_points(features, near.indices)], -1
+        )
         if self.pool_first:
-            return norm_relu(norm, near.max_pool(features @ weight[3:], weight[:3] / self.unit))
-        if not runs_eagerly_on_cpu(self.mlp, features):
-            grouped = [near.displacements / self.unit, gather_points(features, near.indices)]
-            return self.mlp(torch.cat(grouped, dim=-1)).max(dim=1).values
-        if is_inference(self.mlp):
-            ((folded, bias),) = self.mlp.folded()
-            pooled = near.max_pool(features @ folded.T[3:], folded.T[:3] / self.unit)
-            return pooled.add_(bias).relu_()
-        origins = features.new_zeros(len(near.indices), weight.shape[1])
-        placed = relate(features @ weight[3:], weight[:3] / self.unit, *near, origins)
-        sizes = near.indices.new_full((len(placed),), self.num_neighbours)
-        return segment_max(norm_relu(norm, placed).flatten(0, 1), sizes)
+            return norm_relu(self.mlp.norms[0], self.mlp.linears[0](grouped).max(dim=1).values)
+        return self.mlp(grouped).max(dim=1).values
 
 
 class TransitionUp(nn.Module):

@@ -7,17 +7,16 @@ from torch import nn
 from torch.testing import assert_close
 
 from pointdet_plugin.layers import (
+    EncoderLayer,
     FourierEncoding,
     MultiHeadAttention,
     PointSet,
     SceneBounds,
     SetAbstraction,
     SineEncoding,
-    pooling,
     radius_mask,
-    within_radius,
 )
-from pointdet_plugin.layers.attention import Balls
+from pointdet_plugin.layers.cpu import set_abstraction
 
 from ..ops import twins
 from .comparing import assert_same_step, with_random_norms
@@ -59,7 +58,7 @@ def set_abstraction_twin(layer, points):
 @pytest.mark.parametrize("training", [True, False])
 @pytest.mark.parametrize("width", [2, 20])
 def test_set_abstraction_equals_its_float64_twin(training, width, monkeypatch):
-    monkeypatch.setattr(pooling, "CACHE_FLOATS", 500)
+    monkeypatch.setattr(set_abstraction, "CACHE_FLOATS", 500)
     layer = SetAbstraction(width, (8, 6), num_points=20, radius=0.25, num_neighbours=16)
     layer = with_random_norms(layer).train(training)
     exact = copy.deepcopy(layer).double()
@@ -112,11 +111,7 @@ def test_bounds_of_a_flat_scene_divide_by_no_zero():
 @pytest.mark.parametrize(("radius", "is_sparse"), [(0.2, True), (2.0, False)])
 @torch.no_grad()
 def test_attention_within_a_radius_equals_the_masked_one(radius, is_sparse):
-    layer, xyz, features = (
-        MultiHeadAttention(16, 2).eval(),
-        torch.rand(2, 300, 3),
-        torch.randn(2, 300, 16),
-    )
-    mask = within_radius(xyz, radius, training=False)
-    assert isinstance(mask, Balls) == is_sparse
-    assert_close(layer(*[features] * 3, mask), layer(*[features] * 3, radius_mask(xyz, radius)))
+    layer, xyz = EncoderLayer(16, 2, 8, 0.1).eval(), torch.rand(2, 300, 3)
+    features, mask = torch.randn(2, 300, 16), layer.mask_within(xyz, radius)
+    assert torch.is_tensor(mask) != is_sparse
+    assert_close(layer(features, mask), layer(features, radius_mask(xyz, radius)))

@@ -133,7 +133,7 @@ def test_large_attention_is_recomputed_with_the_same_result(monkeypatch):
     layer = with_random_norms(PointAttention(16)).double()
     kept = copy.deepcopy(layer)
     expected, saved = kept(points.features, near), []
-    monkeypatch.setattr("pointdet_plugin.layers.fast_paths.RECOMPUTED_FLOATS", 1000)
+    monkeypatch.setattr("pointdet_plugin.layers.recompute.RECOMPUTED_FLOATS", 1000)
     with torch.autograd.graph.saved_tensors_hooks(lambda x: saved.append(x) or x, lambda x: x):
         out = layer(points.features, near)
     assert max(tensor.numel() for tensor in saved) == points.features.numel()

@@ -7,7 +7,7 @@ from mmdet3d.registry import MODELS
 from mmengine.model import BaseModule
 from torch import Tensor, nn
 
-from ...layers import EncoderLayer, PointSet, SetAbstraction, within_radius
+from ...layers import EncoderLayer, PointSet, SetAbstraction
 from .outputs import BackboneOutputs, check_input, to_outputs
 
 
@@ -43,7 +43,7 @@ class ThreeDETREncoder(BaseModule):
         first_width = self.pre_encoder.out_channels
         self.downsample = SetAbstraction(first_width, **downsample) if downsample else None
         later_width = self.downsample.out_channels if self.downsample else first_width
-        self.layers = nn.ModuleList(
+        self.layers: Any = nn.ModuleList(
             EncoderLayer(later_width if depth else first_width, num_heads, ffn_channels, dropout)
             for depth in range(num_layers)
         )
@@ -56,7 +56,7 @@ class ThreeDETREncoder(BaseModule):
         levels.append(encoded)
         for depth, layer in enumerate(self.layers):
             radii = self.mask_radii
-            mask = within_radius(encoded.xyz, radii[depth], layer.training) if radii else None
+            mask = layer.mask_within(encoded.xyz, radii[depth]) if radii else None
             encoded = encoded._replace(features=layer(encoded.features, mask))
             if depth == 0 and self.downsample is not None:
                 encoded = self.downsample(encoded)

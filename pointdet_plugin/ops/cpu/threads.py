@@ -14,11 +14,12 @@ from typing import Any
 import numpy as np
 import torch
 
+SETTING = "POINTDET_OPENMP"  # 0 keeps the kernels off PyTorch's OpenMP threads
 MIN_PARALLEL_WORK = 100_000  # about nanoseconds; under this, a thread costs more than it saves
 
 _IMPORTING_PROCESS = os.getpid()
 _TeamTask = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
-_start_team = getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None)
+_start_team: Any = getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None)
 
 
 @cache
@@ -27,10 +28,17 @@ def _pool(process_id: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="pointdet")
 
 
+def _may_use_team() -> bool:
+    """A forked process has lost the team's threads."""
+    return (
+        bool(_start_team) and os.getpid() == _IMPORTING_PROCESS and os.environ.get(SETTING) != "0"
+    )
+
+
 def _on_threads(task: Callable[[], None], count: int) -> None:
     if count <= 1:
         task()
-    elif _start_team and os.getpid() == _IMPORTING_PROCESS and count <= torch.get_num_threads():
+    elif _may_use_team() and count <= torch.get_num_threads():
         # PyTorch's OpenMP threads spin after each op. Threads of our own would fight them for the
         # cores, and lose more than they gain, so the work goes to those very threads.
         _start_team(_TeamTask(lambda _: task()), None, torch.get_num_threads(), 0)
