@@ -8,14 +8,16 @@ from torch import Tensor, nn
 
 from pointdet_plugin.layers import MLP, BoxDecoderLayer, MultiHeadAttention, PointSet
 from pointdet_plugin.layers.box_attention import BoxAttention, box_geometry
-from pointdet_plugin.models.heads import TopScoreQueries
+from pointdet_plugin.models.heads import Candidates, Queries, TopScoreQueries
+from pointdet_plugin.models.heads.queries import pick
 from pointdet_plugin.ops import farthest_point_sample
 
 
 @MODELS.register_module()
 class SpreadQueries(TopScoreQueries):
-    def forward(self, memory: PointSet, logits: Tensor) -> Tensor:
-        return farthest_point_sample(memory.xyz, self.count(logits.shape[1]))
+    def forward(self, candidates: Candidates) -> Queries:
+        xyz = candidates.points.xyz
+        return pick(candidates, farthest_point_sample(xyz, self.count(xyz.shape[1])))
 
 
 class BlindAttention(BoxAttention):

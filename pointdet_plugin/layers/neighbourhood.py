@@ -1,4 +1,4 @@
-"""Each centre's nearest points, on packed points."""
+"""Each centre's nearest points, on packed points or, with a leading B, on a dense batch."""
 
 from typing import NamedTuple
 
@@ -15,4 +15,4 @@ class Neighbourhood(NamedTuple):
     @classmethod
     def search(cls, points: PointSet, centres: PointSet, k: int) -> "Neighbourhood":
         indices = knn(points.xyz, centres.xyz, k, points.offsets, centres.offsets)
-        return cls(indices, gather_points(points.xyz, indices) - centres.xyz[:, None])
+        return cls(indices, gather_points(points.xyz, indices) - centres.xyz[..., None, :])

@@ -67,8 +67,16 @@ class TransitionDown(nn.Module):
         return self.mlp(grouped).max(dim=1).values
 
 
+def interpolate(coarse: PointSet, fine: PointSet) -> Tensor:
+    """At each fine point, the features of its three nearest coarse ones, by inverse distance."""
+    near = Neighbourhood.search(coarse, fine, k=3)
+    closeness = 1 / (near.displacements.norm(dim=-1, keepdim=True) + 1e-8)  # (..., N, 3, 1)
+    weights = closeness / closeness.sum(-2, keepdim=True)
+    return (gather_points(coarse.features, near.indices) * weights).sum(-2)
+
+
 class TransitionUp(nn.Module):
-    """Adds to each fine point's features its three nearest coarse ones, by inverse distance."""
+    """Adds to each fine point's features those interpolated from the coarse points."""
 
     def __init__(self, fine_channels: int, coarse_channels: int, channels: Sequence[int]) -> None:
         super().__init__()
@@ -76,10 +84,7 @@ class TransitionUp(nn.Module):
         self.coarse = MLP([coarse_channels, *channels], bias=True)
 
     def forward(self, fine: PointSet, coarse: PointSet) -> PointSet:
-        near = Neighbourhood.search(coarse, fine, k=3)
-        closeness = 1 / (near.displacements.norm(dim=-1, keepdim=True) + 1e-8)  # (N, 3, 1)
-        weights = closeness / closeness.sum(1, keepdim=True)
-        spread = (gather_points(self.coarse(coarse.features), near.indices) * weights).sum(1)
+        spread = interpolate(coarse._replace(features=self.coarse(coarse.features)), fine)
         return fine._replace(features=self.fine(fine.features) + spread)
 
 

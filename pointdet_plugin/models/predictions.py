@@ -1,12 +1,11 @@
-"""What a head hands to its criterion and its post-processing."""
+"""What a head hands to its criterion."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from torch import Tensor
 
 from ..layers import SceneBounds
-
-BoxCodes = dict[str, Tensor]  # the terms that a box coder writes a box in, each (..., Q, width)
+from .coders import BoxCodes, BoxReference
 
 
 class BoxPredictions(NamedTuple):
@@ -16,9 +15,8 @@ class BoxPredictions(NamedTuple):
     boxes: Tensor  # (L, B, Q, 7)
     codes: BoxCodes
     bounds: SceneBounds
-    priors: Tensor | None = None  # (L, B, Q, 7) boxes that were refined into these, if any
+    priors: Tensor  # (L, B, Q, 7) the boxes that these started from
 
     @property
-    def reference(self) -> Any:
-        """What the codes are relative to."""
-        return self.bounds if self.priors is None else self.priors
+    def reference(self) -> BoxReference:
+        return BoxReference(self.bounds, self.priors)

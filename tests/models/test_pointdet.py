@@ -8,8 +8,7 @@ from torch.testing import assert_close
 
 from pointdet_plugin.layers import PointSet
 from pointdet_plugin.models import BoxPredictions
-from pointdet_plugin.models.coders import RelativeBoxCoder
-from pointdet_plugin.models.heads import TopScoreQueries, VotingNMS
+from pointdet_plugin.models.heads import Candidates, ScenePredictions, TopScoreQueries, VotingNMS
 from pointdet_plugin.models.losses import SetQualityLoss, SetTargets
 from pointdet_plugin.ops import box_iou_3d
 from pointdet_plugin.structures import box_tensor
@@ -120,8 +119,9 @@ def test_the_best_points_become_queries():
     logits, memory = torch.randn(2, 100, 3), PointSet.from_input(torch.rand(2, 100, 3))
     logits[0, 7, 2] = logits[1, 9, 0] = 9
     queries = TopScoreQueries(5, test_share=0.2)
-    assert queries(memory, logits)[:, 0].tolist() == [7, 9]
-    assert [queries.train(mode)(memory, logits).shape[1] for mode in (True, False)] == [5, 20]
+    candidates = Candidates(memory, torch.rand(2, 100, 4), None, logits)
+    assert queries(candidates).picks[:, 0].tolist() == [7, 9]
+    assert [queries.train(mode)(candidates).xyz.shape[1] for mode in (True, False)] == [5, 20]
 
 
 def test_the_class_target_rises_with_iou():
@@ -132,7 +132,9 @@ def test_the_class_target_rises_with_iou():
 
     def loss(scores):
         logits = torch.tensor([[0, score] for score in scores]).logit(eps=1e-6)[None, None]
-        return SetQualityLoss(min_target=0.2)(BoxPredictions(logits, boxes, {}, None), targets)
+        return SetQualityLoss(min_target=0.2)(
+            BoxPredictions(logits, boxes, {}, None, None), targets
+        )
 
     assert loss([1, 0.6, 0]) < 1e-9
     assert loss([1, 0.5, 0]).item() == pytest.approx(0.1**2 * math.log(2) / 2, rel=1e-3)
@@ -143,12 +145,13 @@ def test_a_kept_box_is_the_mean_of_its_class_around_it(oriented):
     boxes = torch.tensor([[x, 0, 0, 2, 1, 1, 0] for x in (0, 0.4, -0.4, 9)])
     if oriented:
         boxes[1, 3:] = torch.tensor([1, 2, 1, math.pi / 2])  # the same shape, written another way
-    logits = torch.tensor([[0.8, 0], [0.4, 0], [0, 0.7], [0.01, 0.1]]).logit(eps=1e-6)
-    found, scores, labels = VotingNMS()(boxes, logits, RelativeBoxCoder(oriented))
+    scores = torch.tensor([[0.8, 0], [0.4, 0], [0, 0.7], [0.01, 0.1]])
+    predicted = ScenePredictions(boxes[:, :3], boxes, scores, scores.amax(1), oriented)
+    found, scores, labels = VotingNMS()(predicted)
     vote = 0.4**2 * (1.6 / 2.4)
     expected = [[x, 0, 0, 2, 1, 1, 0] for x in (0.4 * vote / (0.8**2 + vote), -0.4, 9)]
     assert_close(found, torch.tensor(expected))
     assert_close(scores, torch.tensor([0.8, 0.7, 0.1]))
     assert labels.tolist() == [0, 1, 1]
-    assert_close(VotingNMS(vote_thr=1)(boxes, logits, RelativeBoxCoder(oriented))[0][0], boxes[0])
-    assert len(VotingNMS(score_thr=0.9)(boxes, logits, RelativeBoxCoder(oriented))[0]) == 0
+    assert_close(VotingNMS(vote_thr=1)(predicted)[0][0], boxes[0])
+    assert len(VotingNMS(score_thr=0.9)(predicted)[0]) == 0

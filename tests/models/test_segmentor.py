@@ -4,6 +4,7 @@ from mmdet3d.registry import MODELS
 from mmdet3d.structures import Det3DDataSample
 from torch.testing import assert_close
 
+from pointdet_plugin.models.backbones.outputs import features_at_input
 from pointdet_plugin.models.whole_room import covering_crops, label_room
 
 from ..helpers import load_config, seg_sample
@@ -88,6 +89,18 @@ def test_the_loss_is_the_mean_over_labelled_points(sizes):
     assert_close(loss["decode.loss_sem_seg"], expected)
 
 
-def test_a_partial_decoder_is_refused():
-    with pytest.raises(ValueError, match="does not decode to every point"):
-        segmentor({"model.backbone.fp_channels": [[16]]})({"points": [torch.rand(300, 6)]})
+@torch.no_grad()
+@pytest.mark.parametrize("sizes", [(300, 300), (300, 200)])
+@pytest.mark.parametrize("first_count", [40, 300])  # 300 keeps every point, in another order
+def test_features_are_interpolated_to_the_points_that_a_backbone_drops(sizes, first_count):
+    model = segmentor({"model.backbone.num_points": [first_count, 20, 10, 5]}).eval()
+    scenes = [torch.rand(size, 6) for size in sizes]
+    feats = model.extract_feat(scenes)
+    found = features_at_input(feats).flatten(0, 1).split(sizes)
+    coarse_xyz = feats["fp_xyz"][-1].flatten(0, 1).split(first_count)
+    coarse = feats["fp_features"][-1].mT.flatten(0, 1).split(first_count)
+    for scene, xyz, features, own in zip(scenes, coarse_xyz, coarse, found, strict=True):
+        from_corner = scene[:, :3] - scene[:, :3].amin(0)
+        distances, nearest = (from_corner[:, None] - xyz).norm(dim=-1).topk(3, largest=False)
+        weights = torch.nn.functional.normalize(1 / (distances + 1e-8), p=1)
+        assert_close(own, (features[nearest] * weights[..., None]).sum(1))

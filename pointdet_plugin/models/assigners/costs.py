@@ -79,6 +79,8 @@ class PriorCost3D(BatchedCost):
 class ObjectnessCost(BatchedCost):
     """Minus the probability of any object, where the last logit is "no object"."""
 
+    activation = "softmax"
+
     def batched(self, predicted: InstanceData, true: Tensor, metas: Sequence[SceneMeta]) -> Tensor:
         objectness = 1 - predicted.scores.softmax(-1)[..., -1:]
         return (-self.weight * objectness).expand(-1, -1, true.shape[1])

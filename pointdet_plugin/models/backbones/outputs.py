@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from ...layers import PointSet
+from ...layers.transitions import interpolate
 
 BackboneOutputs = dict[str, list[Any]]
 
@@ -59,3 +60,16 @@ def final_points(outputs: BackboneOutputs) -> PointSet:
 
 def input_xyz(outputs: BackboneOutputs) -> Tensor:
     return outputs["sa_xyz"][0]
+
+
+def features_at_input(outputs: BackboneOutputs) -> Tensor:
+    """(B, N, C): the last features, interpolated if the backbone does not decode to every point."""
+    xyz, features = input_xyz(outputs), outputs["fp_features"][-1].mT
+    # Equal counts would not do: a level that samples all N points holds them in another order.
+    if len(outputs["fp_xyz"]) == len(outputs["sa_xyz"]) and features.shape[1] == xyz.shape[1]:
+        return features
+    coarse = final_points(outputs)
+    if coarse.offsets is None:
+        return interpolate(coarse, PointSet.from_input(xyz))
+    fine = PointSet(xyz[0], xyz[0, :, :0], outputs["sa_indices"][0][0], outputs["sa_offsets"][0])
+    return interpolate(coarse, fine)[None]

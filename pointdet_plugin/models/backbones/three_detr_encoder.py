@@ -50,6 +50,11 @@ class ThreeDETREncoder(BaseModule):
 
     def forward(self, points: Tensor) -> BackboneOutputs:
         """Encode (B, N, in_channels) points."""
+        if not isinstance(points, Tensor):
+            raise ValueError(
+                f"ThreeDETREncoder needs scenes of one size, not {list(map(len, points))}: "
+                "put PointSample in the pipeline, or use a batch size of 1"
+            )
         check_input(points.shape[1:], self.in_channels)
         levels = [PointSet.from_input(points)]
         encoded = self.pre_encoder(levels[0])

@@ -1,4 +1,5 @@
+from .protocol import BoxCoder, BoxCodes, BoxReference
 from .relative_coder import RelativeBoxCoder
 from .three_detr_coder import ThreeDETRBoxCoder
 
-__all__ = ["RelativeBoxCoder", "ThreeDETRBoxCoder"]
+__all__ = ["BoxCoder", "BoxCodes", "BoxReference", "RelativeBoxCoder", "ThreeDETRBoxCoder"]

@@ -6,8 +6,7 @@ import torch
 from mmdet3d.registry import TASK_UTILS
 from torch import Tensor
 
-from ...layers import SceneBounds
-from ..predictions import BoxCodes
+from .protocol import BoxCodes, BoxReference
 
 
 @TASK_UTILS.register_module()
@@ -16,7 +15,7 @@ class ThreeDETRBoxCoder:
 
     Args:
         num_yaw_bins: 0 for axis-aligned boxes. Bin 0 is centred on yaw 0.
-        max_offset: How far a centre may lie from its query along each axis, in metres.
+        max_offset: How far a centre may lie from its prior's along each axis, in metres.
     """
 
     def __init__(self, num_yaw_bins: int = 0, max_offset: float = 0.5) -> None:
@@ -27,14 +26,15 @@ class ThreeDETRBoxCoder:
         if self.oriented:
             self.code_widths |= {"yaw_bin": num_yaw_bins, "yaw_residual": num_yaw_bins}
 
-    def activate(self, outputs: BoxCodes, query_xyz: Tensor, bounds: SceneBounds) -> BoxCodes:
-        """Turn a network's unbounded outputs into codes."""
+    def activate(self, outputs: BoxCodes, reference: BoxReference) -> BoxCodes:
+        bounds, priors = reference
         offset = (outputs["center"].sigmoid() - 0.5) * (2 * self.max_offset)
-        center, size = bounds.to_unit(query_xyz + offset), outputs["size"].sigmoid()
+        center, size = bounds.to_unit(priors[..., :3] + offset), outputs["size"].sigmoid()
         return outputs | {"center": center, "size": size}
 
-    def encode(self, boxes: Tensor, bounds: SceneBounds) -> BoxCodes:
-        """Write (..., B, Q, 7) boxes as codes. The yaw terms are zero outside the true bin."""
+    def encode(self, boxes: Tensor, reference: BoxReference) -> BoxCodes:
+        """The yaw terms are zero outside the true bin."""
+        bounds = reference.bounds
         codes = {"center": bounds.to_unit(boxes[..., :3]), "size": boxes[..., 3:6] / bounds.extent}
         if self.oriented:
             in_bins = boxes[..., 6] * (self.num_yaw_bins / math.tau)
@@ -45,10 +45,11 @@ class ThreeDETRBoxCoder:
             codes["yaw_residual"] = chosen * (2 * (in_bins - nearest))[..., None]
         return codes
 
-    def decode(self, codes: BoxCodes, bounds: SceneBounds) -> Tensor:
-        """Read (..., B, Q, 7) boxes from codes, with yaw from -pi to pi."""
+    def decode(self, codes: BoxCodes, reference: BoxReference) -> Tensor:
+        """Yaws run from -pi to pi."""
+        bounds, priors = reference
         center, size = bounds.from_unit(codes["center"]), codes["size"] * bounds.extent
-        yaw = torch.zeros_like(size[..., :1])
+        yaw = priors[..., 6:].detach()  # 0, unless boxes are oriented
         if self.oriented:
             chosen = codes["yaw_bin"].argmax(-1, keepdim=True)
             in_bins = chosen + codes["yaw_residual"].gather(-1, chosen) / 2

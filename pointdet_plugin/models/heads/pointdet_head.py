@@ -14,11 +14,13 @@ from ...layers import MLP, SceneBounds
 from ...layers.renorm import use_renorm
 from ...layers.roles import mark_as_outputs
 from ...ops import gather_points
-from ...ops.transfers import constant
-from ...structures import depth_boxes
 from ..backbones.outputs import BackboneOutputs, final_points
+from ..coders import BoxCoder, BoxCodes, BoxReference
 from ..losses import SetCriterion
 from ..predictions import BoxPredictions
+from .post_processing import PostProcessor, detect_in_batch
+from .priors import CubePriors
+from .queries import Candidates, QuerySelector
 
 Config = dict[str, Any]
 
@@ -27,7 +29,7 @@ START_LOGIT = -4.0  # nearly every point is background
 
 class Estimate(NamedTuple):
     logits: Tensor  # (B, Q, classes)
-    codes: Tensor  # (B, Q, the coder's terms side by side)
+    outputs: Tensor  # (B, Q, the coder's terms side by side), before its activation
     priors: Tensor  # (B, Q, 7)
 
 
@@ -55,7 +57,7 @@ class PointDetHead(BaseModule):
 
     Args:
         in_channels: The width of the backbone's last `fp_features`.
-        channels: The decoder's width, which is passed on to `layer`.
+        channels: The decoder's width, which is passed on to `queries` and `layer`.
         num_layers: So many copies of `layer` each refine the boxes once.
         losses: The terms of the set loss, by name, for the proposals and for each layer.
         prior_size: The side of the cube that each point refines into its proposal, in metres.
@@ -80,23 +82,30 @@ class PointDetHead(BaseModule):
     ) -> None:
         super().__init__(init_cfg)
         self.num_classes = num_classes
-        self.prior_size = prior_size
-        self.bbox_coder = TASK_UTILS.build(bbox_coder)
+        self.priors = CubePriors(prior_size)
+        self.bbox_coder: BoxCoder = TASK_UTILS.build(bbox_coder)
         widths = channels, num_classes, sum(self.bbox_coder.code_widths.values())
         self.projection = MLP([in_channels, channels])
         # Queries are few and mostly foreground, so only the proposals use batch statistics.
         self.proposal_branches = Branches(*widths, batch_norm=True)
-        self.queries = MODELS.build(queries)
+        self.queries: QuerySelector = MODELS.build({"channels": channels, **queries})
+        if not self.queries.gives_picks:
+            raise ValueError(
+                f"PointDetHead refines the proposals of points, and {type(self.queries).__name__} "
+                "picks no points: use TopScoreQueries or SampledQueries"
+            )
         self.layers = nn.ModuleList(
             MODELS.build({"channels": channels, **layer}) for _ in range(num_layers)
         )
         self.branches = nn.ModuleList(Branches(*widths, batch_norm=False) for _ in self.layers)
         self.criteria: Any = nn.ModuleList(
-            SetCriterion(train_cfg[name], losses, self.bbox_coder)
+            SetCriterion(train_cfg[name], losses, self.bbox_coder, "sigmoid")
             for name in ("proposal_assigner", "assigner")
             if train_cfg
         )
-        self.post_processing = TASK_UTILS.build({"type": "VotingNMS", **(test_cfg or {})})
+        self.post_processing: PostProcessor = TASK_UTILS.build(
+            {"type": "VotingNMS", **(test_cfg or {})}
+        )
         use_renorm(self)
 
     def forward(self, feats: BackboneOutputs) -> tuple[BoxPredictions, BoxPredictions]:
@@ -104,27 +113,34 @@ class PointDetHead(BaseModule):
         memory = final_points(feats)
         memory = memory._replace(features=self.projection(memory.features))
         bounds = SceneBounds.around(memory.xyz)
-        cubes = constant([self.prior_size] * 3 + [0], memory.xyz).expand(*memory.xyz.shape[:2], 4)
-        logits, codes = self.proposal_branches(memory.features)
-        proposals = Estimate(logits + START_LOGIT, codes, torch.cat([memory.xyz, cubes], dim=-1))
+        logits, outputs = self.proposal_branches(memory.features)
+        proposals = Estimate(logits + START_LOGIT, outputs, self.priors(memory.xyz))
 
-        picks = self.queries(memory, proposals.logits)
-        features = gather_points(memory.features, picks)
-        estimates = [Estimate(*(gather_points(part, picks) for part in proposals))]
+        xyz, features, picks = self.queries(
+            Candidates(memory, memory.features, bounds, proposals.logits)
+        )
+        assert picks is not None
+        logits, outputs = gather_points(proposals.logits, picks), gather_points(outputs, picks)
+        estimates = [Estimate(logits, outputs, self.priors(xyz))]
         for layer, branches in zip(self.layers, self.branches, strict=True):
             # Each layer answers for its own change alone.
-            previous = Estimate(*(part.detach() for part in estimates[-1]))
-            boxes = self._decode([previous], bounds).boxes[0]
+            logits, outputs, priors = (part.detach() for part in estimates[-1])
+            boxes, _ = self._decode(outputs, BoxReference(bounds, priors))
             features = layer(features, boxes, memory)
-            change, codes = branches(features)
-            estimates.append(Estimate(previous.logits + change, codes, boxes))
-        return self._decode([proposals], bounds), self._decode(estimates[1:] or estimates, bounds)
+            change, outputs = branches(features)
+            estimates.append(Estimate(logits + change, outputs, boxes))
+        return self._stack([proposals], bounds), self._stack(estimates[1:] or estimates, bounds)
 
-    def _decode(self, estimates: list[Estimate], bounds: SceneBounds) -> BoxPredictions:
-        logits, joined, priors = map(torch.stack, zip(*estimates, strict=True))
+    def _decode(self, outputs: Tensor, reference: BoxReference) -> tuple[Tensor, BoxCodes]:
         widths = self.bbox_coder.code_widths
-        codes = dict(zip(widths, joined.split(list(widths.values()), dim=-1), strict=True))
-        return BoxPredictions(logits, self.bbox_coder.decode(codes, priors), codes, bounds, priors)
+        terms = dict(zip(widths, outputs.split(list(widths.values()), dim=-1), strict=True))
+        codes = self.bbox_coder.activate(terms, reference)
+        return self.bbox_coder.decode(codes, reference), codes
+
+    def _stack(self, estimates: list[Estimate], bounds: SceneBounds) -> BoxPredictions:
+        logits, outputs, priors = map(torch.stack, zip(*estimates, strict=True))
+        boxes, codes = self._decode(outputs, BoxReference(bounds, priors))
+        return BoxPredictions(logits, boxes, codes, bounds, priors)
 
     def loss(
         self, points: Sequence[Tensor], feats: BackboneOutputs, samples: Sequence[Det3DDataSample]
@@ -140,9 +156,7 @@ class PointDetHead(BaseModule):
         self, points: Sequence[Tensor], feats: BackboneOutputs, samples: Sequence[Det3DDataSample]
     ) -> list[InstanceData]:
         _, refined = self(feats)
-        results = []
-        for boxes, logits in zip(refined.boxes[-1], refined.logits[-1], strict=True):
-            found, scores, labels = self.post_processing(boxes, logits, self.bbox_coder)
-            found = depth_boxes(found, self.bbox_coder.oriented)
-            results.append(InstanceData(bboxes_3d=found, scores_3d=scores, labels_3d=labels))
-        return results
+        boxes, scores = refined.boxes[-1], refined.logits[-1].sigmoid()
+        return detect_in_batch(
+            self.post_processing, points, boxes, scores, scores.amax(-1), self.bbox_coder.oriented
+        )

@@ -1,11 +1,51 @@
 """From one scene's queries to its detections."""
 
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
 import torch
 from mmdet3d.registry import TASK_UTILS
+from mmengine.structures import InstanceData
 from torch import Tensor
 
 from ...ops import aligned_hull, box_iou_3d, count_points_in_boxes, nms_3d
-from ..coders import RelativeBoxCoder
+from ...structures import depth_boxes
+from ..coders.relative_coder import decode_relative, encode_relative
+
+
+class ScenePredictions(NamedTuple):
+    """One scene's points, and what the last decoder layer predicts in it."""
+
+    xyz: Tensor  # (N, 3)
+    boxes: Tensor  # (Q, 7)
+    scores: Tensor  # (Q, classes) probabilities
+    objectness: Tensor  # (Q,) 3DETR's probability of any class, or PointDet's best score
+    oriented: bool  # if not, every yaw is 0
+
+
+class PostProcessor(Protocol):
+    def __call__(self, scene: ScenePredictions) -> tuple[Tensor, Tensor, Tensor]:
+        """Each detection's box, score and label, best first."""
+
+
+def detect_in_batch(
+    post_processing: PostProcessor,
+    points: Sequence[Tensor],  # (N, 3 + F) for each scene
+    boxes: Tensor,  # (B, Q, 7)
+    scores: Tensor,  # (B, Q, classes)
+    objectness: Tensor,  # (B, Q)
+    oriented: bool,
+) -> list[InstanceData]:
+    """Each scene's detections, in MMDetection3D's form."""
+    results = []
+    for scene, *predicted in zip(points, boxes, scores, objectness, strict=True):
+        found = post_processing(ScenePredictions._make([scene[:, :3], *predicted, oriented]))
+        results.append(
+            InstanceData(
+                bboxes_3d=depth_boxes(found[0], oriented), scores_3d=found[1], labels_3d=found[2]
+            )
+        )
+    return results
 
 
 @TASK_UTILS.register_module()
@@ -31,15 +71,8 @@ class ObjectnessNMS:
         self.score_thr = score_thr
         self.per_class_proposal = per_class_proposal
 
-    def __call__(
-        self,
-        xyz: Tensor,  # (N, 3)
-        boxes: Tensor,  # (Q, 7)
-        logits: Tensor,  # (Q, classes + 1)
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Each detection's query, score and label, best first."""
-        probabilities = logits.softmax(-1)
-        objectness, probabilities = 1 - probabilities[:, -1], probabilities[:, :-1]
+    def __call__(self, scene: ScenePredictions) -> tuple[Tensor, Tensor, Tensor]:
+        xyz, boxes, probabilities, objectness, _ = scene
         best_labels = probabilities.argmax(-1)
 
         filled = count_points_in_boxes(xyz, boxes) >= self.min_points
@@ -56,12 +89,12 @@ class ObjectnessNMS:
             queries, labels = kept, best_labels[kept]
         scores = probabilities[queries, labels] * objectness[queries]
         scores, order = scores.sort(descending=True, stable=True)
-        return queries[order], scores, labels[order]
+        return boxes[queries[order]], scores, labels[order]
 
 
 @TASK_UTILS.register_module()
 class VotingNMS:
-    """NMS for one sigmoid a class, in which each kept box becomes the mean of those around it.
+    """NMS on each class's scores, in which each kept box becomes the mean of those around it.
 
     Args:
         nms_thr: The IoU above which a box suppresses one of its class.
@@ -76,14 +109,8 @@ class VotingNMS:
         self.score_thr = score_thr
         self.vote_thr = vote_thr
 
-    def __call__(
-        self,
-        boxes: Tensor,  # (Q, 7)
-        logits: Tensor,  # (Q, classes)
-        coder: RelativeBoxCoder,
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Each detection's box, score and label, best first."""
-        scores = logits.sigmoid()
+    def __call__(self, scene: ScenePredictions) -> tuple[Tensor, Tensor, Tensor]:
+        _, boxes, scores, _, oriented = scene
         queries, labels = (scores > self.score_thr).nonzero().unbind(1)
         kept = nms_3d(boxes[queries], scores[queries, labels], self.nms_thr, labels)
         queries, labels = queries[kept], labels[kept]
@@ -97,6 +124,6 @@ class VotingNMS:
         means = {
             name: code.new_zeros(len(winners), code.shape[1]).index_add_(0, owners, code * votes)
             / totals
-            for name, code in coder.encode(boxes[voters], winners[owners]).items()
+            for name, code in encode_relative(boxes[voters], winners[owners], oriented).items()
         }
-        return coder.decode(means, winners), scores[queries, labels], labels
+        return decode_relative(means, winners, oriented), scores[queries, labels], labels

@@ -12,12 +12,12 @@ from torch import Tensor
 
 from ...layers import MLP
 from ...layers.roles import mark_as_outputs
-from ..backbones.outputs import BackboneOutputs, input_xyz
+from ..backbones.outputs import BackboneOutputs, features_at_input
 
 
 @MODELS.register_module()
 class PointTransformerSegHead(Base3DDecodeHead):
-    """An MLP on each point, for a backbone that decodes to all of its input points."""
+    """An MLP on each input point. A backbone that ends on fewer has its features interpolated."""
 
     def __init__(
         self, channels: int, num_classes: int, dropout_ratio: float = 0, **kwargs: Any
@@ -28,13 +28,7 @@ class PointTransformerSegHead(Base3DDecodeHead):
 
     def forward(self, feats: BackboneOutputs) -> Tensor:
         """(B, classes, N) logits. Packed scenes count as a batch of one."""
-        features = feats["fp_features"][-1]
-        if features.shape[-1] != input_xyz(feats).shape[1]:
-            raise ValueError(
-                "the backbone does not decode to every point: its first stage must keep them all, "
-                "and fp_channels must lead back to it"
-            )
-        return self.cls_seg(self.mlp(features.mT).mT)
+        return self.cls_seg(self.mlp(features_at_input(feats)).mT)
 
     def loss_by_feat(
         self, seg_logit: Tensor, samples: Sequence[Det3DDataSample]

@@ -11,10 +11,13 @@ from torch import Tensor, nn
 
 from ...layers import MLP, PointSet, SceneBounds
 from ...layers.roles import mark_as_outputs
-from ...structures import depth_boxes
 from ..backbones.outputs import BackboneOutputs, final_points, input_xyz
+from ..coders import BoxCoder, BoxReference
 from ..losses import SetCriterion
 from ..predictions import BoxPredictions
+from .post_processing import PostProcessor, detect_in_batch
+from .priors import CubePriors
+from .queries import Candidates, QuerySelector
 
 Config = dict[str, Any]
 
@@ -31,6 +34,7 @@ class ThreeDETRHead(BaseModule):
         branch_dropout: Dropout in the MLPs that predict the class and the box.
         train_cfg: Holds `assigner`. Without it, the head only predicts.
         test_cfg: The post-processing: arguments of `ObjectnessNMS`, or another `type`.
+        prior_size: The side of the cube at each query, in metres, for a coder that refines a box.
     """
 
     def __init__(
@@ -48,14 +52,21 @@ class ThreeDETRHead(BaseModule):
         train_cfg: Config | None = None,
         test_cfg: Config | None = None,
         init_cfg: Config | None = None,
+        prior_size: float = 0.6,
     ) -> None:
         super().__init__(init_cfg)
         self.num_classes = num_classes
         self.projection = MLP([in_channels, *[channels] * num_projection_layers])
         self.position_encoding = MODELS.build({"channels": channels, **position_encoding})
-        self.queries = MODELS.build({"channels": channels, **queries})
+        self.queries: QuerySelector = MODELS.build({"channels": channels, **queries})
+        if self.queries.needs_logits:
+            raise ValueError(
+                f"{type(self.queries).__name__} ranks points by their proposals, and ThreeDETRHead "
+                "makes none: use SampledQueries or LearnedQueries"
+            )
+        self.priors = CubePriors(prior_size)
         self.decoder = MODELS.build({"channels": channels, **decoder})
-        self.bbox_coder = TASK_UTILS.build(bbox_coder)
+        self.bbox_coder: BoxCoder = TASK_UTILS.build(bbox_coder)
 
         def branch(width: int) -> MLP:
             mlp = MLP([channels] * 3, out_channels=width, dropout=branch_dropout)
@@ -67,9 +78,13 @@ class ThreeDETRHead(BaseModule):
             {name: branch(width) for name, width in self.bbox_coder.code_widths.items()}
         )
         self.criterion = (
-            SetCriterion(train_cfg["assigner"], losses, self.bbox_coder) if train_cfg else None
+            SetCriterion(train_cfg["assigner"], losses, self.bbox_coder, "softmax")
+            if train_cfg
+            else None
         )
-        self.post_processing = TASK_UTILS.build({"type": "ObjectnessNMS", **(test_cfg or {})})
+        self.post_processing: PostProcessor = TASK_UTILS.build(
+            {"type": "ObjectnessNMS", **(test_cfg or {})}
+        )
 
     def memory(self, feats: BackboneOutputs) -> PointSet:
         """The points that the queries attend to."""
@@ -80,16 +95,17 @@ class ThreeDETRHead(BaseModule):
         bounds = SceneBounds.around(input_xyz(feats))
         memory = self.memory(feats)
         memory_position = self.position_encoding(bounds.to_unit(memory.xyz))
-        query_xyz, query_position = self.queries(memory, memory_position, bounds)
-        decoded = self.decoder(query_position, memory.features, memory_position)  # (L, B, Q, C)
+        queries = self.queries(Candidates(memory, memory_position, bounds))
+        decoded = self.decoder(queries.embeddings, memory.features, memory_position)  # (L, B, Q, C)
         if last_layer_only:
             decoded = decoded[-1:]
 
         # Geometry and losses stay in float32 under autocast.
         outputs = {name: branch(decoded).float() for name, branch in self.box_branches.items()}
-        codes = self.bbox_coder.activate(outputs, query_xyz, bounds)
-        boxes = self.bbox_coder.decode(codes, bounds)
-        return BoxPredictions(self.class_branch(decoded).float(), boxes, codes, bounds)
+        reference = BoxReference(bounds, self.priors(queries.xyz).expand(*decoded.shape[:3], 7))
+        codes = self.bbox_coder.activate(outputs, reference)
+        boxes = self.bbox_coder.decode(codes, reference)
+        return BoxPredictions(self.class_branch(decoded).float(), boxes, codes, *reference)
 
     def loss(
         self, points: Sequence[Tensor], feats: BackboneOutputs, samples: Sequence[Det3DDataSample]
@@ -102,11 +118,8 @@ class ThreeDETRHead(BaseModule):
         self, points: Sequence[Tensor], feats: BackboneOutputs, samples: Sequence[Det3DDataSample]
     ) -> list[InstanceData]:
         predictions = self(feats, last_layer_only=True)
-        results = []
-        for scene, boxes, logits in zip(
-            points, predictions.boxes[0], predictions.logits[0], strict=True
-        ):
-            queries, scores, labels = self.post_processing(scene[:, :3], boxes, logits)
-            found = depth_boxes(boxes[queries], self.bbox_coder.oriented)
-            results.append(InstanceData(bboxes_3d=found, scores_3d=scores, labels_3d=labels))
-        return results
+        boxes, probabilities = predictions.boxes[0], predictions.logits[0].softmax(-1)
+        scores, objectness = probabilities[..., :-1], 1 - probabilities[..., -1]
+        return detect_in_batch(
+            self.post_processing, points, boxes, scores, objectness, self.bbox_coder.oriented
+        )

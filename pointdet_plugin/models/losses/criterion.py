@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from mmdet.utils import reduce_mean
@@ -11,25 +11,31 @@ from mmdet3d.structures import Det3DDataSample
 from mmengine.dist import get_world_size
 from mmengine.structures import InstanceData
 from torch import Tensor, nn
+from torch.nn import functional
 
 from ...ops import aligned_hull
 from ...ops.transfers import constant
 from ...structures import joined_box_tensor
-from ..coders import RelativeBoxCoder, ThreeDETRBoxCoder
+from ..coders import BoxCoder
 from ..predictions import BoxPredictions
-from .terms import SetTargets
+from .terms import MatchedLoss, SetTargets
 
 PLACEHOLDER_BOX = (0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 0.0)
 
 
 class SetCriterion(nn.Module):
-    """Gives `loss_<name>` for each entry of `losses` that is not None, as a list by layer."""
+    """Gives `loss_<name>` for each entry of `losses` that is not None, as a list by layer.
+
+    Args:
+        activation: How the head reads its logits. A softmax's last entry is "no object".
+    """
 
     def __init__(
         self,
         assigner: dict[str, Any],
         losses: dict[str, dict[str, Any] | None],
-        bbox_coder: ThreeDETRBoxCoder | RelativeBoxCoder,
+        bbox_coder: BoxCoder,
+        activation: Literal["softmax", "sigmoid"],
     ) -> None:
         super().__init__()
         self.assigner = TASK_UTILS.build(assigner)
@@ -37,6 +43,22 @@ class SetCriterion(nn.Module):
             {f"loss_{name}": MODELS.build(term) for name, term in losses.items() if term}
         )
         self.bbox_coder = bbox_coder
+        self._check_parts(activation)
+
+    def _check_parts(self, activation: str) -> None:
+        codes = self.bbox_coder.code_widths
+        for part in (*self.terms.values(), *getattr(self.assigner, "match_costs", ())):
+            name, wanted = type(part).__name__, getattr(part, "activation", None)
+            if wanted in ("softmax", "sigmoid") and wanted != activation:
+                raise ValueError(
+                    f"{name} reads logits as a {wanted}, but this head's are a {activation}: "
+                    "replace it, or remove it"
+                )
+            if isinstance(part, MatchedLoss) and part.code not in (None, *codes):
+                raise ValueError(
+                    f"{name} needs the code {part.code!r}, but {type(self.bbox_coder).__name__} "
+                    f"gives only {', '.join(codes)}: change bbox_coder, or set that loss to None"
+                )
 
     def forward(
         self, predictions: BoxPredictions, samples: Sequence[Det3DDataSample]
@@ -65,9 +87,7 @@ class SetCriterion(nn.Module):
         logits = predictions.logits
         fields = {"scores": logits, "bboxes_3d": predictions.boxes, "priors": predictions.priors}
         by_scene = {
-            name: values.detach().transpose(0, 1).flatten(1, 2)
-            for name, values in fields.items()
-            if values is not None
+            name: values.detach().transpose(0, 1).flatten(1, 2) for name, values in fields.items()
         }
         candidates = [
             InstanceData(**{name: values[scene] for name, values in by_scene.items()})
@@ -98,7 +118,7 @@ class SetCriterion(nn.Module):
         # Row 0 is a placeholder for unmatched queries, so a batch with no boxes needs no branch.
         placeholder = constant([PLACEHOLDER_BOX], predictions.boxes)
         all_boxes = torch.cat([placeholder, boxes])
-        all_labels = torch.cat([gt_inds.new_zeros(1), labels])
+        all_labels = functional.pad(labels, (1, 0))
         *boxes_before, box_count = accumulate(counts, initial=0)
         matched = gt_inds > 0
         rows = (gt_inds + constant(boxes_before, gt_inds)[:, None]) * matched

@@ -9,7 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ...ops import box_giou_3d, box_iou_3d
-from ..predictions import BoxCodes, BoxPredictions
+from ..coders import BoxCodes
+from ..predictions import BoxPredictions
 
 
 class SetTargets(NamedTuple):
@@ -27,6 +28,8 @@ class SetTargets(NamedTuple):
 class SetClassLoss(nn.Module):
     """Cross-entropy over all queries, as a mean in which "no object" counts for less."""
 
+    activation = "softmax"
+
     def __init__(self, no_object_weight: float, loss_weight: float = 1.0) -> None:
         super().__init__()
         self.no_object_weight = no_object_weight
@@ -34,10 +37,10 @@ class SetClassLoss(nn.Module):
 
     def forward(self, predictions: BoxPredictions, targets: SetTargets) -> Tensor:
         labels = torch.where(targets.matched, targets.labels, predictions.logits.shape[-1] - 1)
-        errors = -predictions.logits.log_softmax(-1).gather(-1, labels[..., None])[..., 0]
+        log_p = predictions.logits.log_softmax(-1).gather(-1, labels[..., None])[..., 0]
         weights = torch.where(targets.matched, 1.0, self.no_object_weight)
         total_weight = reduce_mean(weights.sum((1, 2))).clamp(min=1e-12)
-        return self.loss_weight * (errors * weights).sum((1, 2)) / total_weight
+        return -self.loss_weight * (log_p * weights).sum((1, 2)) / total_weight
 
 
 @MODELS.register_module()
@@ -47,6 +50,8 @@ class SetQualityLoss(nn.Module):
     A matched query aims its class's score at its IoU, so that better boxes rank higher. An IoU
     of 0 still aims at `min_target`, or nothing would be found until it was already well placed.
     """
+
+    activation = "sigmoid"
 
     def __init__(self, min_target: float = 0.3, loss_weight: float = 1.0) -> None:
         super().__init__()
@@ -70,6 +75,8 @@ class SetQualityLoss(nn.Module):
 class MatchedLoss(nn.Module):
     """An error summed over the matched queries and divided by the number of boxes."""
 
+    code: str | None = None  # the term of the box coder's that it reads, if any
+
     def __init__(self, loss_weight: float = 1.0) -> None:
         super().__init__()
         self.loss_weight = loss_weight
@@ -86,6 +93,8 @@ class MatchedLoss(nn.Module):
 @MODELS.register_module()
 class SetL1Loss(MatchedLoss):
     """L1 distance in one of the box coder's terms, such as `center` or `size`."""
+
+    code: str
 
     def __init__(self, code: str, loss_weight: float = 1.0) -> None:
         super().__init__(loss_weight)
@@ -107,6 +116,8 @@ class SetGIoULoss(MatchedLoss):
 class SetYawBinLoss(MatchedLoss):
     """Cross-entropy over the yaw bins."""
 
+    code = "yaw_bin"
+
     def errors(self, predictions: BoxPredictions, targets: SetTargets) -> Tensor:
         return -(predictions.codes["yaw_bin"].log_softmax(-1) * targets.codes["yaw_bin"]).sum(-1)
 
@@ -114,6 +125,8 @@ class SetYawBinLoss(MatchedLoss):
 @MODELS.register_module()
 class SetYawResidualLoss(MatchedLoss):
     """Huber loss on the residual of the true bin."""
+
+    code = "yaw_residual"
 
     def errors(self, predictions: BoxPredictions, targets: SetTargets) -> Tensor:
         predicted, true = predictions.codes["yaw_residual"], targets.codes["yaw_residual"]
