@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
+from mmdet3d.registry import DATASETS, MODELS
 from numpy.testing import assert_allclose
 
 from pointdet_plugin import Detector, ops
@@ -13,7 +14,14 @@ from pointdet_plugin.checkpoints import read_checkpoint
 from pointdet_plugin.cli import main
 from pointdet_plugin.synthesis import generate_room
 
-from ..helpers import MMCV_LITE, as_arguments, data_options, logged_metrics, write_benchmark
+from ..helpers import (
+    MMCV_LITE,
+    as_arguments,
+    data_options,
+    load_config,
+    logged_metrics,
+    write_benchmark,
+)
 from ..ops.samples import cloud
 from ..pretend_device import DEVICE, pretend_device
 from ..scans import write_cloud, write_yards, yard
@@ -81,10 +89,28 @@ def score_and_detect(config, checkpoint, out, options, scan):
     return {name: value for name, value in metrics.items() if "time" not in name}
 
 
-def assert_agrees_with_the_cpu(on_device, config, options, folder, scan=None):
+@torch.no_grad()
+def settle_statistics(config, checkpoint):
+    """Fit a detector's running statistics to the first test scan, and leave its weights alone.
+
+    Two steps estimate them badly, and in the full PointDet the errors compound with depth:
+    features grow a thousandfold, and the boxes land outside the scan, where `detect` drops them.
+    """
+    model, stored = MODELS.build(config.model), torch.load(checkpoint, weights_only=False)
+    model.load_state_dict(stored["state_dict"])
+    points = DATASETS.build(config.test_dataloader.dataset)[0]["inputs"]["points"]
+    for _ in range(30):  # each order gives FPS other picks
+        model.bbox_head(model.extract_feat({"points": [points[torch.randperm(len(points))]]}))
+    torch.save(stored | {"state_dict": model.state_dict()}, checkpoint)
+
+
+def assert_agrees_with_the_cpu(on_device, config, options, folder, scan=None, settle=False):
     with on_device():
         losses = train_and_resume(config, folder / "there", options)
-        checkpoint = folder / "there" / "epoch_2.pth"
+    checkpoint = folder / "there" / "epoch_2.pth"
+    if settle:
+        settle_statistics(load_config(config, options), checkpoint)
+    with on_device():
         scores = score_and_detect(config, checkpoint, folder / "tested there", options, scan)
     expected = train_and_resume(config, folder / "here", options)
     assert len(losses) == len(expected) == 2
@@ -105,6 +131,7 @@ def assert_same_findings(*stems):
             np.array([[*box["centroid"].values(), box["score"]] for box in one["objects"]])
             for one in (there, here)
         )
+        assert min(len(there), len(here)) >= 5
         # Untrained scores nearly tie, so rounding may reorder them, or swap the last for another.
         assert (np.abs(there[:, None] - here).max(-1).min(1) < 1e-3).mean() > 0.95
     else:
@@ -198,7 +225,10 @@ def test_full_detectors_on_real_scans(on_device, real_data, model, dataset, tmp_
     options |= {f"{split}_dataloader.num_workers": 0 for split in ("train", "val", "test")}
     options |= NO_DROPOUT if model == "3detr-m" else {}
     scan = next((real_data / dataset / "points").glob("*.bin"))
-    assert_agrees_with_the_cpu(on_device, f"{model}_1xb8_{dataset}-3d", options, tmp_path, scan)
+    config = f"{model}_1xb8_{dataset}-3d"
+    assert_agrees_with_the_cpu(
+        on_device, config, options, tmp_path, scan, settle=model == "pointdet"
+    )
 
 
 @pytest.mark.slow
