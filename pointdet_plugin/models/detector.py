@@ -6,7 +6,7 @@ from mmdet3d.models import VoteNet
 from mmdet3d.registry import MODELS
 from torch import Tensor
 
-from .batching import stack_if_equal
+from .batching import check_dense, stack_if_equal
 
 
 @MODELS.register_module()
@@ -15,10 +15,6 @@ class SetDetector3D(VoteNet):
 
     def extract_feat(self, batch_inputs_dict: dict[str, list[Tensor]]) -> Any:
         batch = stack_if_equal(batch_inputs_dict["points"])
-        if not isinstance(batch, Tensor):
-            raise ValueError(
-                f"the scenes of a batch must be of one size, not {list(map(len, batch))}: "
-                "put PointSample in the pipeline, or use a batch size of 1"
-            )
+        check_dense(batch)
         features = self.backbone(batch)
         return self.neck(features) if self.with_neck else features

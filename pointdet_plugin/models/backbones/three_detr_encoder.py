@@ -8,6 +8,7 @@ from mmengine.model import BaseModule
 from torch import Tensor, nn
 
 from ...layers import EncoderLayer, PointSet, SetAbstraction
+from ..batching import check_dense
 from .outputs import BackboneOutputs, check_input, to_outputs
 
 
@@ -50,11 +51,7 @@ class ThreeDETREncoder(BaseModule):
 
     def forward(self, points: Tensor) -> BackboneOutputs:
         """Encode (B, N, in_channels) points."""
-        if not isinstance(points, Tensor):
-            raise ValueError(
-                f"ThreeDETREncoder needs scenes of one size, not {list(map(len, points))}: "
-                "put PointSample in the pipeline, or use a batch size of 1"
-            )
+        check_dense(points)
         check_input(points.shape[1:], self.in_channels)
         levels = [PointSet.from_input(points)]
         encoded = self.pre_encoder(levels[0])

@@ -109,7 +109,7 @@ def _aggregate(
 def _unplace(
     grad: np.ndarray, row: int, basis: np.ndarray, at: tuple, grad_table: np.ndarray
 ) -> tuple:
-    """Pass one neighbour's (C,) gradient back through `_placed`. Gives the gradient of `at`."""
+    """Pass one neighbour's (C,) gradient back through `_with_position`. Gives that of `at`."""
     x = y = z = ZERO
     for c in range(len(grad)):
         x, y, z = x + grad[c] * basis[0, c], y + grad[c] * basis[1, c], z + grad[c] * basis[2, c]
