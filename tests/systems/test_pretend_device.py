@@ -93,8 +93,8 @@ def score_and_detect(config, checkpoint, out, options, scan):
 def settle_statistics(config, checkpoint):
     """Fit a detector's running statistics to the first test scan, and leave its weights alone.
 
-    Two steps estimate them badly, and in the full PointDet the errors compound with depth:
-    features grow a thousandfold, and the boxes land outside the scan, where `detect` drops them.
+    Two steps estimate them badly. PointDet's features then grow a thousandfold with depth, and its
+    boxes land outside the scan. 3DETR's scores nearly tie, so that rounding decides its AP.
     """
     model, stored = MODELS.build(config.model), torch.load(checkpoint, weights_only=False)
     model.load_state_dict(stored["state_dict"])
@@ -226,9 +226,7 @@ def test_full_detectors_on_real_scans(on_device, real_data, model, dataset, tmp_
     options |= NO_DROPOUT if model == "3detr-m" else {}
     scan = next((real_data / dataset / "points").glob("*.bin"))
     config = f"{model}_1xb8_{dataset}-3d"
-    assert_agrees_with_the_cpu(
-        on_device, config, options, tmp_path, scan, settle=model == "pointdet"
-    )
+    assert_agrees_with_the_cpu(on_device, config, options, tmp_path, scan, settle=True)
 
 
 @pytest.mark.slow
