@@ -5,7 +5,7 @@ setup(
     # The configs stay at the top of the repository, where OpenMMLab users look for them.
     package_dir={"pointdet_plugin.configs": "configs"},
     package_data={
-        "pointdet_plugin": ["py.typed", "visualization/page.html"],
+        "pointdet_plugin": ["py.typed", "scans/plausibility.npz", "visualization/page.html"],
         "pointdet_plugin.configs": ["**/*.py"],
     },
 )

@@ -10,7 +10,7 @@ from mmdet3d.registry import DATASETS
 from mmengine.config import Config
 
 from pointdet_plugin import config_path
-from pointdet_plugin.apis.scan_pipeline import innermost
+from pointdet_plugin.checkpoints.model_input import innermost
 from pointdet_plugin.datasets.layout import write_infos, write_scan
 
 from .timing import median_times, print_header, print_row

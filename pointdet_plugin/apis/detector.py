@@ -5,59 +5,48 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from os import PathLike
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 from mmdet3d.models import Base3DDetector, Base3DSegmentor
-from mmdet3d.registry import MODELS
+from mmdet3d.registry import DATASETS, MODELS
 from mmengine.config import Config
 from mmengine.registry import DefaultScope
 
 from ..checkpoints import read_checkpoint, weights_of
 from ..checkpoints.known_types import check_types
+from ..checkpoints.model_input import (
+    derive_model_input,
+    feature_steps,
+    stored_model_input,
+    tested_dataset,
+)
 from ..checkpoints.stored_config import parse_config
 from ..checkpoints.weights import describe_mismatch
-from ..datasets.scenes import TrainingScenes
-from ..datasets.tiling import Surface, Tile, bounds, floor_centre, tiles, wall_yaw
 from ..engine.devices import choose_device
-from ..io import Frame, PointCloud, read_points
-from ..io.colors import GREY
+from ..io import PointCloud, read_points
+from ..io.depth import Intrinsics
 from ..io.shipped_configs import config_path
 from ..ops import knn, nms_3d
-from ..ops.boxes import rotate_z
+from ..scans import Piece, PreparedScan, prepare
 from ..structures import box_tensor, class_agnostic_nms
-from .scan_pipeline import ScanPipeline, class_names, innermost, kept_steps
+from .results import Detections, Segmentation
+from .scan_pipeline import ScanPipeline
 
-MIN_TILE_POINTS = 32  # fewer are strays
 SEAM_IOU = 0.25  # above it, two boxes of one class from neighbouring tiles are one object
 _GLOBAL_STATE = threading.Lock()
 
 
-class Detections(NamedTuple):
-    """Best first, in the input's own frame and units."""
-
-    boxes: np.ndarray  # (K, 7) float64
-    scores: np.ndarray  # (K,)
-    labels: np.ndarray  # (K,)
-    names: np.ndarray  # (K,) each box's class
-
-    def above(self, score: float) -> "Detections":
-        return Detections(*(part[self.scores >= score] for part in self))
-
-
-class Segmentation(NamedTuple):
-    labels: np.ndarray  # one for each row of the input; -1 where it was not finite
-    classes: np.ndarray
-
-    @property
-    def names(self) -> np.ndarray:
-        return np.append(self.classes, "")[self.labels]
-
-
-def _rotate_z(xyz: np.ndarray, yaw: float) -> np.ndarray:
-    values = torch.from_numpy(xyz)
-    return rotate_z(values, values.new_tensor([yaw])).numpy() if yaw else xyz
+def _class_names(dataset: Any, stored: Any) -> tuple[str, ...]:
+    """The classes that a checkpoint has `stored`, or else those of a data set's config."""
+    for metainfo in (stored, dataset.get("metainfo")):
+        if metainfo and "classes" in metainfo:
+            return tuple(map(str, metainfo["classes"]))
+    kind = DATASETS.module_dict.get(str(dataset["type"]).removeprefix("mmdet3d."))
+    if "classes" not in getattr(kind, "METAINFO", {}):
+        raise ValueError("it does not name its classes")
+    return tuple(kind.METAINFO["classes"])
 
 
 def _is_several(scan: Any) -> bool:
@@ -65,6 +54,10 @@ def _is_several(scan: Any) -> bool:
     return type(scan) in (list, tuple) and all(
         isinstance(one, str | PathLike | PointCloud) or np.ndim(one) > 1 for one in scan
     )
+
+
+def _nearest(xyz: np.ndarray, queries: np.ndarray) -> np.ndarray:
+    return knn(torch.from_numpy(xyz), torch.from_numpy(queries), 1)[:, 0].numpy()
 
 
 @contextmanager
@@ -118,12 +111,11 @@ class Detector:
             raise ValueError("it carries no config. Give one, or convert it (convert-checkpoint)")
         config = Config.fromfile(config_path(config_name)) if config_name else None
         config = config or parse_config(meta["cfg"])
-        loader = config.get("test_dataloader") or config.get("val_dataloader")
-        if not loader or "model" not in config:
-            raise ValueError("its config has no model, or no test_dataloader")
-        dataset = innermost(loader["dataset"])
+        dataset = tested_dataset(config)
+        expected = None if config_name else stored_model_input(meta)
         if config_name is None:
-            check_types(config["model"], kept_steps(dataset))
+            check_types(config["model"], feature_steps(dataset), expected and expected.steps)
+        self.expected = expected or derive_model_input(config)
 
         self.model = MODELS.build(config["model"])
         self.segments = isinstance(self.model, Base3DSegmentor)
@@ -135,109 +127,97 @@ class Detector:
         self.model.to(self.device).eval()
         if self.segments and self.model.test_cfg.get("mode") == "voxel":
             self.model.test_cfg["max_passes"] = 1  # or the time would grow with the density
-        self.pipeline = ScanPipeline(dataset)
-        self.scenes = TrainingScenes.of(config, dataset)
-        self.classes = class_names(dataset, meta.get("dataset_meta"))
+        self.pipeline = ScanPipeline(self.expected)
+        self.classes = _class_names(dataset, meta.get("dataset_meta"))
 
     def __call__(
         self,
         scan: Any,
-        units: str = "m",
-        up: str = "z",
+        units: str | float | None = None,
+        up: str | None = None,
         columns: str | Sequence[str] | None = None,
         any_size: bool = False,
+        intrinsics: Intrinsics | None = None,
+        as_is: bool = False,
     ) -> Any:
         """Give `Detections`, or a `Segmentation` if the model segments.
 
         Args:
             scan: A file, or an (N, 3) or (N, 6) array. A list of those gives a list of results.
-            units: One of m, cm, mm, ft and in.
+            units: One of m, cm, mm, ft and in, or one unit's length in metres. Like `up`, it is
+                otherwise taken from the file, or judged from the scan.
             up: The axis that points up: z, y, x, -z, -y or -x.
-            columns: As in `read_points`.
-            any_size: Accept a scan whose size suggests other units.
+            columns, intrinsics: As in `read_points`.
+            any_size: Accept a scan that looks too large, too small or too sparse.
+            as_is: Do not level the scan, set strays aside or split it into storeys.
         """
         if _is_several(scan):
-            return [self(one, units, up, columns, any_size) for one in scan]
-        frame = Frame(units, up)
-        cloud = scan if isinstance(scan, PointCloud) else read_points(scan, columns)
-        xyz = frame.points_in(cloud.xyz)
-        if not any_size:
-            self._check_size(xyz, frame, f"{scan}: " * isinstance(scan, str | PathLike))
-        if cloud.rgb is None and self.pipeline.uses_color:
-            warnings.warn("The scan has no colour, so the model is shown grey.", stacklevel=2)
-        origin = floor_centre(xyz)
-        xyz = (xyz - origin).clip(-1e9, 1e9).astype(np.float32)  # float32 only once it is near 0
-
-        rows = self._sample(xyz)
-        rgb = np.full((len(rows), 3), GREY) if cloud.rgb is None else cloud.rgb[rows]
-        points = np.column_stack([xyz[rows], rgb * (self.scenes.max_color / 255)]).astype("f4")
-        if self.segments:
-            labels = self._label(points, xyz, rows)
-            holes = cloud.dropped_rows - np.arange(cloud.dropped)
-            return Segmentation(np.insert(labels, holes, -1), np.array(self.classes))
-        boxes, scores, labels = self._detect(points)
-        boxes[:, :3] += origin
-        return Detections(frame.boxes_out(boxes), scores, labels, np.array(self.classes)[labels])
-
-    def _check_size(self, xyz: np.ndarray, frame: Frame, prefix: str) -> None:
-        extent = np.ptp(bounds(xyz), axis=0)
+            return [self(one, units, up, columns, any_size, intrinsics, as_is) for one in scan]
+        is_read = isinstance(scan, PointCloud)
+        cloud = scan if is_read else read_points(scan, columns, intrinsics, units)
+        if units is not None and not is_read:
+            units = cloud.units  # depths have become metres
         try:
-            self.scenes.check_size(extent, frame.units)
+            prepared = self.prepare(cloud, units, up, any_size, as_is)
         except ValueError as error:
-            raise ValueError(f"{prefix}{error}") from error
-        if frame.up == "z" and self.scenes.looks_y_up(extent):
-            warnings.warn(f"The scan is {extent[2]:.1f} m high. Is it --up y?", stacklevel=3)
+            raise ValueError(f"{scan}: " * isinstance(scan, str | PathLike) + str(error)) from error
+        return self.run(prepared)
 
-    def _sample(self, xyz: np.ndarray) -> np.ndarray:
-        """Shuffled rows, about as dense as in training. A small scan repeats some, as it did."""
-        surface, count = Surface.of(xyz, self.scenes.voxel_size), self.pipeline.num_points
-        if count is None:
-            return surface.order
-        # In whole steps, so that rounding in a file seldom changes the sample.
-        wanted = round(4 * surface.area / self.scenes.area) * count // 4
-        return np.resize(surface.order[: max(count, wanted)], max(count, min(wanted, len(xyz))))
+    def prepare(
+        self,
+        cloud: PointCloud,
+        units: str | float | None = None,
+        up: str | None = None,
+        any_size: bool = False,
+        as_is: bool = False,
+    ) -> PreparedScan:
+        expected = self.expected._replace(as_is=True) if as_is else self.expected
+        confidence = None if self.segments else self._confidence
+        return prepare(cloud, expected, units, up, any_size, confidence)
+
+    def run(self, scan: PreparedScan) -> Detections | Segmentation:
+        if scan.rgb is None and self.expected.takes_color:
+            warnings.warn("The scan has no colour, so the model is shown grey.", stacklevel=3)
+        return self._label(scan) if self.segments else self._detect(scan)
 
     @torch.no_grad()
-    def _predict(self, points: np.ndarray, tile: Tile) -> tuple[Any, np.ndarray]:
-        """The model's result for a tile, and where its origin lies in the scan."""
-        piece = points[tile.rows]
-        shift = floor_centre(piece[:, :3]) - self.scenes.anchor
-        piece[:, :3] -= shift
+    def _predict(self, piece: Piece) -> Any:
         slides = self.segments and self.model.test_cfg.get("mode") == "slide"
         with (
             _seeded_numpy() if slides else nullcontext(),
             torch.autocast(self.device.type, torch.bfloat16) if self.amp else nullcontext(),
         ):
-            return self.model.test_step(self.pipeline(piece))[0].to("cpu"), shift
+            return self.model.test_step(self.pipeline(piece.points))[0].to("cpu")
 
-    def _tiles(self, points: np.ndarray) -> list[Tile]:
-        return list(tiles(points, self.scenes.tile_size, self.scenes.overlap, MIN_TILE_POINTS))
+    def _confidence(self, scan: PreparedScan) -> float:
+        """The mean of the best three objects' scores, in its fullest tile."""
+        fullest = max(scan.pieces(), key=lambda piece: len(piece.rows))
+        found = self._predict(fullest).pred_instances_3d
+        scores = found.scores_3d.float()
+        return float(scores[class_agnostic_nms(box_tensor(found.bboxes_3d), scores)][:3].sum() / 3)
 
-    def _detect(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        yaw = wall_yaw(points, self.scenes.voxel_size / 4) if self.scenes.square else 0.0
-        points[:, :3] = _rotate_z(points[:, :3], -yaw)
-        parts, pieces = [], self._tiles(points[:, :3])
-        for tile in pieces:
-            result, shift = self._predict(points, tile)
-            found = result.pred_instances_3d
-            boxes, scores = box_tensor(found.bboxes_3d).double(), found.scores_3d.float()
-            boxes[:, :3] += torch.from_numpy(shift)
-            kept = (scores >= self.score_thr) & torch.from_numpy(tile.claims(boxes.numpy()))
-            parts.append((boxes[kept], scores[kept], found.labels_3d[kept]))
-        boxes, scores, labels = map(torch.cat, zip(*parts, strict=True))
-        best = nms_3d(boxes, scores, SEAM_IOU if len(pieces) > 1 else 1, labels)
-        best = best[class_agnostic_nms(boxes[best], scores[best])]
-        found = boxes[best].numpy()
-        found[:, :3] = _rotate_z(found[:, :3], yaw)
-        found[:, 6] = (found[:, 6] + yaw + np.pi) % (2 * np.pi) - np.pi
-        return found, scores[best].numpy(), labels[best].numpy()
+    def _detect(self, scan: PreparedScan) -> Detections:
+        parts = []
+        for piece in scan.pieces():
+            found = self._predict(piece).pred_instances_3d
+            boxes, scores = box_tensor(found.bboxes_3d).double().numpy(), found.scores_3d.float()
+            kept = (scores.numpy() >= self.score_thr) & piece.claims(boxes)
+            level = torch.from_numpy(piece.boxes_out(boxes[kept]))
+            parts.append((level, scores[kept], found.labels_3d[kept]))
+        level, scores, labels = map(torch.cat, zip(*parts, strict=True))
+        best = nms_3d(level, scores, SEAM_IOU if len(parts) > 1 else 1, labels)
+        best = best[class_agnostic_nms(level[best], scores[best])]
+        boxes, rotations = scan.placement.boxes_out(level[best].numpy())
+        numbers, names = labels[best].numpy(), np.array(self.classes)
+        return Detections(
+            boxes, scores[best].numpy(), numbers, names[numbers], rotations, scan.preparation
+        )
 
-    def _label(self, points: np.ndarray, xyz: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        labels = np.full(len(xyz), -1)
-        for tile in self._tiles(points[:, :3]):
-            found = self._predict(points, tile)[0].pred_pts_seg.pts_semantic_mask.numpy()
-            labels[rows[tile.rows[tile.own]]] = found[tile.own]
-        seen, unseen = labels >= 0, labels < 0
-        nearest = knn(torch.from_numpy(xyz[seen]), torch.from_numpy(xyz[unseen]), 1)[:, 0]
-        labels[unseen] = labels[seen][nearest.numpy()]
-        return labels
+    def _label(self, scan: PreparedScan) -> Segmentation:
+        labels = np.full(len(scan.xyz), -1)
+        for piece in scan.pieces():
+            found = self._predict(piece).pred_pts_seg.pts_semantic_mask.numpy()
+            labels[piece.rows[piece.tile.own]] = found[piece.tile.own]
+        return Segmentation(
+            scan.labels_out(labels, _nearest), np.array(self.classes), scan.preparation
+        )

@@ -6,13 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ..datasets.tiling import floor_centre
-from ..io import Frame, Labels, PointCloud, write_labels
+from ..io import Labels, write_labels
 from ..io.folders import POINT_LABELS_SUFFIX
 from ..io.labelcloud import declare_predictions
 from ..io.outputs import REPORT_FORMATS, OutputFolder
+from ..scans import PreparedScan
+from ..scans.tiles import floor_centre
 from ..visualization import Panel, hex_colors, write_page, write_picture
-from .detector import Detections, Detector, Segmentation
+from .detector import Detector
+from .results import Detections, Segmentation
 
 POINTS_SHOWN = 100_000
 
@@ -43,16 +45,16 @@ class Reports:
         for suffix in self.suffixes.values():
             self.outputs.check(name + suffix, scan)
 
-    def _write_result(
-        self, path: Path, scan: Path, frame: Frame, result: Detections | Segmentation
-    ) -> None:
+    def _write_result(self, path: Path, scan: Path, result: Detections | Segmentation) -> None:
         if isinstance(result, Segmentation):
             with path.open("wb") as file:
                 np.savez_compressed(file, labels=result.labels.astype("i2"), classes=result.classes)
         else:
             sure = result.above(self.score_thr)
             labels = Labels(sure.boxes, sure.names.tolist())
-            write_labels(path, scan, labels, sure.scores, frame.up, self._declared_angles)
+            leaning = sure.rotations if sure.preparation.tilt else None
+            up = sure.preparation.up
+            write_labels(path, scan, labels, sure.scores, up, self._declared_angles, leaning)
 
     @cached_property
     def _declared_angles(self) -> str:
@@ -65,29 +67,29 @@ class Reports:
         self,
         name: str,
         scan: Path,
-        cloud: PointCloud,
-        frame: Frame,
+        prepared: PreparedScan,
         result: Detections | Segmentation,
     ) -> None:
-        classes, count = self.detector.classes, len(cloud.xyz)
-        rows = np.random.default_rng(0).choice(count, min(count, POINTS_SHOWN), replace=False)
-        xyz = frame.points_in(cloud.xyz[rows])
-        rgb = None if cloud.rgb is None else cloud.rgb[rows] / 255
-        origin = floor_centre(xyz)
-        xyz = xyz - origin
+        """The picture and the page show the scan as the model saw it: level, and without strays."""
+        classes, rows = self.detector.classes, prepared.kept
+        rows = np.random.default_rng(0).choice(rows, min(len(rows), POINTS_SHOWN), replace=False)
+        origin = floor_centre(prepared.xyz[rows])
+        xyz, rgb = (
+            prepared.xyz[rows] - origin,
+            None if prepared.rgb is None else prepared.rgb[rows] / 255,
+        )
         if isinstance(result, Segmentation):
-            point_labels = np.delete(result.labels, cloud.dropped_rows)[rows]
-            panel = Panel(scan.name, classes, point_labels=point_labels)
+            panel = Panel(scan.name, classes, point_labels=prepared.labels_in(result.labels, rows))
         else:
-            boxes = frame.boxes_in(result.boxes) - np.pad(origin, (0, 4))
+            boxes = prepared.placement.boxes_in(result.boxes) - np.pad(origin, (0, 4))
             panel = Panel(scan.name, classes, boxes, result.labels, result.scores)
 
         for form in filter(self.suffixes.__contains__, REPORT_FORMATS):
             with self.outputs.write(name + self.suffixes[form], scan) as path:
                 if form == "json":
-                    self._write_result(path, scan, frame, result)
+                    self._write_result(path, scan, result)
                 elif form == "png":
                     shown = panel.above(self.score_thr)
-                    write_picture(path, xyz, rgb, [shown], self.detector.scenes.scale)
+                    write_picture(path, xyz, rgb, [shown], self.detector.expected.scale)
                 else:
                     write_page(path, xyz, rgb, panel, self.score_thr)

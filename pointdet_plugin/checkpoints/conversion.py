@@ -11,6 +11,7 @@ from mmengine.registry import DefaultScope
 
 from ..io.outputs import OutputFolder
 from . import point_transformer_weights, three_detr_weights
+from .model_input import model_input_meta
 from .reading import read_checkpoint, weights_of
 from .stored_config import portable_config_text
 from .versions import STAMP
@@ -66,6 +67,7 @@ def convert_checkpoint(
 
     model.load_state_dict(weights)
     meta = {"cfg": portable_config_text(config), "dataset_meta": {"classes": classes}, **STAMP}
+    meta |= model_input_meta(config)
     state = model.state_dict()
     outputs = OutputFolder(
         out.parent, "choose another name", recognise=lambda path, _: _is_conversion_of(state, path)

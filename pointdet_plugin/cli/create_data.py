@@ -24,7 +24,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     custom.add_argument("scans", type=Path, help="a folder of point clouds")
     custom.add_argument("--labels", type=Path, help="their labels' folder, if it lies elsewhere")
     add_scan_arguments(custom)
-    custom.set_defaults(units=None, up=None)  # then metres and z are checked against the scans
     custom.add_argument("--angles", choices=["degrees", "radians"], help="in the label files")
     custom.add_argument(
         "--use-predictions", action="store_true", help="take unedited results of detect as labels"

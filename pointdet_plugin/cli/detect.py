@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
-from ..io import Frame, read_points
+from ..io import read_points
 from ..io.files import memory_errors_with_path
 from ..io.folders import find_scans
 from ..io.outputs import REPORT_FORMATS, OutputFolder
@@ -32,7 +32,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_scan_arguments(parser)
     parser.add_argument("--score-thr", type=float, default=0.25, help="default: %(default)s")
     parser.add_argument("--formats", nargs="+", choices=REPORT_FORMATS, default=REPORT_FORMATS)
-    parser.add_argument("--any-size", action="store_true", help="skip the check of the units")
+    parser.add_argument(
+        "--any-size", action="store_true", help="even if it looks too large, small or sparse"
+    )
     parser.add_argument("--overwrite", action="store_true", help="even files that are not ours")
     parser.add_argument(
         "--angles",
@@ -66,18 +68,23 @@ def _output_names(scans: list[Path]) -> dict[Path, str]:
 
 
 def _detect(detector: Detector, reports: Reports, scan: Path, name: str, options: Namespace) -> str:
+    from ..apis.results import Segmentation
+
     reports.check(name, scan)
-    cloud, frame = read_points(scan, options.columns), Frame(options.units, options.up)
+    cloud = read_points(scan, options.columns, options.intrinsics, options.units)
+    units = options.units and cloud.units  # depths have become metres
     try:
-        result = detector(cloud, options.units, options.up, any_size=options.any_size)
+        prepared = detector.prepare(cloud, units, options.up, options.any_size, options.as_is)
     except ValueError as error:
         raise ValueError(f"{scan}: {error}") from error
-    reports.write(name, scan, cloud, frame, result)
+    result = detector.run(prepared)
+    reports.write(name, scan, prepared, result)
 
     summary = f"{len(cloud.xyz):,} points"
     summary += f" ({cloud.dropped:,} not finite or not valid, and dropped)" if cloud.dropped else ""
-    if detector.segments:
-        return f"{summary} labelled"
+    summary += f", {done}" if (done := str(result.preparation)) else ""
+    if isinstance(result, Segmentation):
+        return f"{summary}{':' * bool(done)} labelled"
     counts = Counter(result.above(options.score_thr).names).most_common()
     return f"{summary}: {', '.join(f'{count} {name}' for name, count in counts) or 'nothing found'}"
 
@@ -90,7 +97,8 @@ def run(options: Namespace) -> None:
     failures = 0
     for path in options.scans:
         try:
-            scans += find_scans(path) if path.is_dir() else [path]
+            with_depth = bool(options.intrinsics)
+            scans += find_scans(path, depth_images=with_depth) if path.is_dir() else [path]
         except (OSError, ValueError) as error:
             print(f"error: {error}", file=sys.stderr)
             failures += 1

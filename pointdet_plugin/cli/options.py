@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..io import UNITS, UP_AXES
+from ..io.frames import parse_units
 from ..io.shipped_configs import config_path
 
 if TYPE_CHECKING:
@@ -19,6 +20,13 @@ def _setting(text: str) -> str:
     if "=" not in text:
         raise ArgumentTypeError(f"{text} is not KEY=VALUE")
     return text
+
+
+def _units(text: str) -> str | float:
+    try:
+        return parse_units(text)
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from error
 
 
 def _config_file(name: str) -> str:
@@ -58,12 +66,17 @@ def add_runner_arguments(parser: ArgumentParser) -> None:
 
 
 def add_scan_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--units", choices=UNITS, default="m", help="of the files (default: m)")
     parser.add_argument(
-        "--up",
-        choices=UP_AXES,
-        default="z",
-        help="the files' upward axis, as in --up=-y (default: z)",
+        "--units",
+        type=_units,
+        help=f"of the files: {', '.join(UNITS)}, or one unit's length in metres (default: judged)",
+    )
+    parser.add_argument(
+        "--up", choices=UP_AXES, help="the files' upward axis, as in --up=-y (default: judged)"
+    )
+    parser.add_argument("--intrinsics", metavar="FX,FY,CX,CY", help="of depth images, in pixels")
+    parser.add_argument(
+        "--as-is", action="store_true", help="do not level, set strays aside or split storeys"
     )
     parser.add_argument(
         "--columns", help="the values of a row in text, NumPy or .bin files, as in x,y,z,_,r,g,b"

@@ -8,6 +8,7 @@ from mmengine.hooks import Hook
 from mmengine.logging import HistoryBuffer
 from mmengine.runner import Runner
 
+from ..checkpoints.model_input import model_input_meta
 from ..checkpoints.stored_config import portable_config_text
 from .run_checks import bare_model, point_datasets
 
@@ -40,13 +41,14 @@ def _recent(runner: Runner, scalars: dict[str, HistoryBuffer]) -> dict[str, Hist
 class CheckpointContentsHook(Hook):
     """Adds the gradients that are still being accumulated. Drops paths and the log's history."""
 
-    _identity: dict[str, str] | None = None
+    _identity: dict[str, Any] | None = None
     _resumed_digest: str | None = None
 
-    def _describe(self, runner: Runner) -> dict[str, str]:
+    def _describe(self, runner: Runner) -> dict[str, Any]:
         self._identity = self._identity or {
             "cfg": portable_config_text(runner.cfg),
             "data_digest": _data_digest(runner),
+            **model_input_meta(runner.cfg),
         }
         return self._identity
 

@@ -11,8 +11,8 @@ from mmengine.dist import is_main_process
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
-from ..datasets.scenes import TrainingScenes
 from ..io.outputs import OutputFolder
+from ..scans import ModelInput
 from ..structures import box_tensor
 from ..visualization import Panel, write_picture
 from .predictions import check_outputs, found_in, is_about_points
@@ -79,7 +79,7 @@ class PictureHook(Hook):
             sample, values = sample.to("cpu"), points.cpu().numpy()
             found = found_in(sample, classes).above(self.score_thr)
             panels, scan = [found, *_true(sample, classes)], Path(sample.lidar_path)
-            scale = TrainingScenes(**runner.cfg.get("training_scenes", {})).scale
+            scale = ModelInput(**runner.cfg.get("training_scenes", {})).scale
             try:
                 with self._outputs.write(name := f"{scan.stem}.png", scan) as path:
                     write_picture(path, values[:, :3], _colors(values), panels, scale)

@@ -12,7 +12,9 @@ MAX_POINTS = 100_000_000
 class RawCloud(NamedTuple):
     xyz: np.ndarray  # (N, 3)
     rgb: np.ndarray | None  # (N, 3), on any scale
-    units: str | None = None  # as the file declares them, even if they are not among `UNITS`
+    units: str | float | None = (
+        None  # as the file declares them, even if they are not among `UNITS`
+    )
     up: str | None = None
     surface: "RawCloud | None" = None
 
@@ -21,7 +23,7 @@ class PointCloud(NamedTuple):
     xyz: np.ndarray  # (N, 3) float64
     rgb: np.ndarray | None  # (N, 3) uint8
     dropped_rows: np.ndarray  # the input's rows that held NaN or infinity, or were marked invalid
-    units: str | None = None  # if the caller or the file has said
+    units: str | float | None = None  # if the caller or the file has said
     up: str | None = None  # if the format has a convention
     surface: "PointCloud | None" = None  # points on a PLY mesh's faces, if its vertices are sparse
 

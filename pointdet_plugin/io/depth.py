@@ -8,7 +8,7 @@ import numpy as np
 
 from .arrays import POINT_KEYS, is_depth_image, unpack
 from .cloud import RawCloud, check_limit
-from .frames import UNITS
+from .frames import in_metres
 
 Intrinsics = str | Sequence[float] | np.ndarray
 GREY_16_BITS = b"\x10\x00"  # the bit depth and the colour type in a PNG's header
@@ -59,7 +59,9 @@ def _camera(intrinsics: Intrinsics, height: int, width: int) -> np.ndarray:
     return camera
 
 
-def from_depth(image: np.ndarray, intrinsics: Intrinsics | None, units: str | None) -> RawCloud:
+def from_depth(
+    image: np.ndarray, intrinsics: Intrinsics | None, units: str | float | None
+) -> RawCloud:
     """A row for each pixel, in metres. Whole numbers are millimetres, unless `units` says."""
     if intrinsics is None:
         raise ValueError("it is a depth image: give its camera, as in --intrinsics fx,fy,cx,cy")
@@ -69,6 +71,6 @@ def from_depth(image: np.ndarray, intrinsics: Intrinsics | None, units: str | No
     z, is_whole = image.reshape(height, width).astype(np.float64), image.dtype.kind in "iu"
     z[~np.isfinite(z) | (z <= 0) | (is_whole & (z == 65535))] = np.nan  # no return, or out of range
     units = units or ("mm" if is_whole else None)
-    z *= UNITS[units or "m"]
+    z *= in_metres(units or "m")
     x, y = (np.arange(width) - cx) / fx * z, (np.arange(height)[:, None] - cy) / fy * z
     return RawCloud(np.stack([x, y, z], axis=-1).reshape(-1, 3), None, units and "m", "-y")

@@ -80,9 +80,18 @@ def write_labels(
     scores: np.ndarray,
     up: str = "z",
     angles: str = "degrees",
+    leaning: np.ndarray | None = None,
 ) -> None:
-    """Write labelCloud's centroid_abs form, or centroid_rel in radians, with each box's score."""
+    """Write labelCloud's centroid_abs form, or centroid_rel in radians, with each box's score.
+
+    Args:
+        leaning: (K, 3, 3) whole rotations, in place of the yaws about `up`.
+    """
     rotations = labels.boxes[:, 6:].astype(float) * Frame(up=up).axes[2]
+    if leaning is not None and len(leaning):
+        from scipy.spatial.transform import Rotation  # here, because it is slow to import
+
+        rotations = Rotation.from_matrix(leaning).as_euler("xyz")
     if angles == "degrees":
         rotations = np.degrees(rotations).round(4) % 360
     else:

@@ -1,16 +1,17 @@
 """Reads label files of either form as upright boxes, with their yaws in radians."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from .boxes import Labels, StoredBoxes, read_label_text
 from .files import errors_with_path
-from .frames import Frame
-from .label_json import parse_json_boxes
+from .frames import Frame, rotation_to_z
+from .label_json import is_prediction, parse_json_boxes
 from .label_text import parse_text_boxes
 from .labelcloud import declared_angles
 
@@ -57,28 +58,44 @@ def _json_unit(folder: Path, files: dict[Path, np.ndarray]) -> str:
     )
 
 
-def _upright(rows: np.ndarray, frame: Frame) -> np.ndarray:
-    """Boxes that turn about the up axis alone, from (K, 9) rows in radians."""
+def _upright(rows: np.ndarray, frame: Frame) -> tuple[np.ndarray, np.ndarray]:
+    """From (K, 9) rows in radians: boxes that turn about the up axis alone, and how they leant."""
     from scipy.spatial.transform import Rotation  # here, because it is slow to import
 
-    boxes = np.zeros((len(rows), 7))
-    for number, (box, row) in enumerate(zip(boxes, rows, strict=True), start=1):
+    boxes, verticals = np.zeros((len(rows), 7)), np.zeros((len(rows), 3))
+    for box, vertical, row in zip(boxes, verticals, rows, strict=True):
         # Columns: the box's edges in our axes, starting as those that lie along our x, y and z.
         edges = frame.axes @ Rotation.from_euler("xyz", row[6:]).as_matrix() @ frame.axes.T
-        vertical = int(np.abs(edges[2]).argmax())
-        tilt = math.degrees(math.acos(min(1, abs(edges[2, vertical]))))
-        if tilt > MAX_TILT:
-            raise ValueError(f"box {number} leans by {tilt:.0f} degrees. Is --up {frame.up} right?")
-        order = [(vertical + step) % 3 for step in (1, 2, 0)]
+        steepest = int(np.abs(edges[2]).argmax())
+        vertical[:] = edges[:, steepest] * np.sign(edges[2, steepest])
+        order = [(steepest + step) % 3 for step in (1, 2, 0)]
         sizes = (np.abs(frame.axes) @ row[3:6])[order] @ np.abs(frame.axes)
-        box[:] = *row[:3], *sizes, math.atan2(edges[1, order[0]], edges[0, order[0]])
-    return boxes
+        x, y, _ = rotation_to_z(vertical) @ edges[:, order[0]]
+        box[:] = *row[:3], *sizes, math.atan2(y, x)
+    return boxes, verticals
 
 
-def read_label_files(
-    paths: Sequence[Path], up: str = "z", angles: str | None = None
-) -> dict[Path, Labels]:
+class LabelFile(NamedTuple):
+    path: Path
+    labels: Labels
+    up: str
+    verticals: np.ndarray  # (K, 3) how each box stood, with z up, before it was set upright
+
+    def check_lean(self, scans_vertical: np.ndarray) -> None:
+        """A box stands along the up axis, or leans as its scan does."""
+        cosines = np.maximum(self.verticals[:, 2], self.verticals @ scans_vertical)
+        leans = np.degrees(np.arccos(cosines.clip(max=1)))
+        with errors_with_path(self.path):
+            if leans.max(initial=0) > MAX_TILT:
+                raise ValueError(
+                    f"box {leans.argmax() + 1} leans by {leans.max():.0f} degrees. Is --up "
+                    f"{self.up} right?"
+                )
+
+
+def read_label_files(ups: Mapping[Path, str], angles: str | None = None) -> dict[Path, LabelFile]:
     """As `read_labels`. The JSON files of one folder share a unit, so each is evidence for all."""
+    paths = list(ups)
     if angles not in (None, "degrees", "radians"):
         raise ValueError(f"angles must be degrees or radians, not {angles!r}")
     stored = {path: _read_stored(path) for path in paths}
@@ -97,9 +114,10 @@ def read_label_files(
                     "its angles are too large for radians: add --angles degrees. But if labelCloud "
                     "saved it after taking degrees for radians, its boxes are wrong"
                 )
-            labels[path] = Labels(
-                _upright(rows, Frame(up=up)) if rows.shape[1] > 7 else rows, names
-            )
+            boxes, verticals = rows, np.tile([0.0, 0.0, 1.0], (len(rows), 1))
+            if rows.shape[1] > 7:
+                boxes, verticals = _upright(rows, Frame(up=ups[path]))
+            labels[path] = LabelFile(path, Labels(boxes, names), ups[path], verticals)
     return labels
 
 
@@ -109,4 +127,9 @@ def read_labels(path: str | PathLike[str], up: str = "z", angles: str | None = N
     Args:
         angles: "degrees" or "radians", for a file that does not say. Text defaults to radians.
     """
-    return read_label_files([Path(path)], up, angles)[Path(path)]
+    file = read_label_files({Path(path): up}, angles)[Path(path)]
+    # Without the scan, its tilt shows only in boxes that lean alike, or that we found in it.
+    shows_tilt = len(file.verticals) > 1 or (len(file.verticals) and is_prediction(file.path))
+    common = np.median(file.verticals, axis=0) if shows_tilt else np.zeros(3)
+    file.check_lean(common)
+    return file.labels

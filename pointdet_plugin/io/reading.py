@@ -12,7 +12,7 @@ from .cloud import PointCloud, RawCloud
 from .depth import Intrinsics, from_depth, read_depth
 from .e57 import read_e57
 from .files import errors_with_path
-from .frames import UNITS
+from .frames import UNITS, parse_units
 from .las import read_las
 from .meshes import MESH_SUFFIXES, read_mesh
 from .pcd import read_pcd
@@ -38,7 +38,7 @@ SUFFIXES = tuple(READERS)
 Source = str | PathLike[str] | np.ndarray
 
 
-def _in_units(raw: RawCloud, units: str | None) -> RawCloud:
+def _in_units(raw: RawCloud, units: str | float | None) -> RawCloud:
     if units is None and raw.units not in (None, *UNITS):
         raise ValueError(
             f"it declares its coordinates in {raw.units}, and not in one unit of length: project "
@@ -51,7 +51,7 @@ def read_points(
     source: Source,
     columns: str | Sequence[str] | None = None,
     intrinsics: Intrinsics | None = None,
-    units: str | None = None,
+    units: str | float | None = None,
 ) -> PointCloud:
     """Read a file by its suffix, or take an array. A bad file raises a ValueError with its name.
 
@@ -60,8 +60,7 @@ def read_points(
         intrinsics: The camera of a depth image: fx, fy, cx and cy in pixels, or its 3 x 3 matrix.
         units: Those of the values, whatever the file declares. Only depths are converted.
     """
-    if units not in (None, *UNITS):
-        raise ValueError(f"units must be one of {', '.join(UNITS)}, not {units!r}")
+    units = None if units is None else parse_units(units)
     names = re.split(r"[\s,]+", columns.strip()) if isinstance(columns, str) else columns
     if not isinstance(source, str | PathLike):
         try:
@@ -81,3 +80,8 @@ def read_points(
         if path.suffix.lower() not in READERS:
             raise ValueError(f"its suffix is none of {' '.join(SUFFIXES)} .png")
         return PointCloud.clean(_in_units(READERS[path.suffix.lower()](path, names), units))
+
+
+def may_declare_frame(path: Path) -> bool:
+    """Whether a file of its kind can state its units or its up axis."""
+    return READERS.get(path.suffix.lower()) not in (read_ply, read_pcd, read_e57, read_bin)

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from mmengine.config import Config
 
-from ..datasets.scenes import TrainingScenes
 from ..io.colors import GREY
 from ..io.shipped_configs import config_path
+from ..scans.model_input import ModelInput
 from .recipes import RECIPES
 
 FURNITURE = 0.75  # metres: the typical side that the shipped configs suit
 MIN_POINTS = 1024
+DESCRIBED = ("tile_size", "overlap", "height", "voxel_size", "area", "pitch", "as_is")
 MIN_EPOCH = 400  # scenes; a smaller data set is repeated, or checkpoints would take the time
 
 
@@ -44,17 +45,18 @@ def _short(value: float) -> float:
     return float(f"{value:.3g}")
 
 
-def scenes_for(boxes: np.ndarray) -> TrainingScenes:
+def scenes_for(boxes: np.ndarray) -> ModelInput:
     """A room, shrunk or grown until these (K, 7) boxes are its furniture."""
     sizes = boxes[:, 3:6]
     sides = sizes.clip(min=sizes.max(axis=1, keepdims=True) / 4).prod(axis=1) ** (1 / 3)
-    room, scale = TrainingScenes(), float(np.percentile(sides, 40)) / FURNITURE
+    room, scale = ModelInput(), float(np.percentile(sides, 40)) / FURNITURE
     overlap = max(room.overlap * scale, np.percentile(np.hypot(*sizes[:, :2].T), 95))
-    return TrainingScenes(
+    return ModelInput(
         tile_size=_short(max(room.tile_size * scale, 3 * overlap)),
         overlap=_short(overlap),
         voxel_size=_short(room.voxel_size * scale),
         area=_short(room.area * scale**2),
+        pitch=_short(max(room.least_pitch * scale, np.percentile(sizes[:, 2], 95))),
     )
 
 
@@ -92,7 +94,7 @@ def _scale_model(model: Any, facts: DataFacts, scale: float, sparseness: float) 
         head.losses.yaw = dict(type="SetL1Loss", code="yaw", loss_weight=0.1)
 
 
-def config_text(facts: DataFacts, scenes: TrainingScenes, train_count: int, size: str) -> str:
+def config_text(facts: DataFacts, scenes: ModelInput, train_count: int, size: str) -> str:
     recipe, scale = RECIPES[size], _short(scenes.scale)
     config = Config.fromfile(config_path(recipe.base))
     area = median(facts.areas)
@@ -100,13 +102,8 @@ def config_text(facts: DataFacts, scenes: TrainingScenes, train_count: int, size
     num_points = max(MIN_POINTS, int(min(wanted, median(facts.point_counts), 3 * recipe.density)))
     _scale_model(config.model, facts, scale, sparseness=wanted / num_points)
     height = max(median(facts.heights), scale)
-    config.training_scenes = {
-        name: value
-        for name, value in scenes._replace(area=_short(area), height=_short(height))
-        ._asdict()
-        .items()
-        if name not in ("max_color", "anchor", "square")
-    }
+    scenes = scenes._replace(area=_short(area), height=_short(height))
+    config.training_scenes = {name: getattr(scenes, name) for name in DESCRIBED}
 
     train, test = _pipelines(config, facts, scale, num_points)
     scans = dict(

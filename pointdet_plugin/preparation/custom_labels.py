@@ -1,15 +1,29 @@
-"""Gathers the labels of a user's scans, in our frame and under one name for each class."""
+"""Gathers the labels of a user's scans, under one name for each class."""
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from ..io import Frame, Labels
+import numpy as np
+
+from ..io import Frame
 from ..io.folders import find_labels
-from ..io.labels import read_label_files
+from ..io.labels import LabelFile, read_label_files
 
 NAMES_LISTED = 20
+
+
+class LabelledScan(NamedTuple):
+    frame: Frame
+    file: LabelFile  # in that frame
+    names: list[str]
+
+    @property
+    def boxes(self) -> np.ndarray:
+        """In metres, with z up."""
+        return self.frame.boxes_in(self.file.labels.boxes)
 
 
 def _listed(paths: Sequence[Path]) -> str:
@@ -35,11 +49,11 @@ def _merge_spellings(names: Iterable[str], notes: list[str]) -> dict[str, str]:
 def gather_labels(
     scans: Sequence[Path],
     folder: Path | None,
-    frame: Frame,
+    frame_of: Callable[[Path], Frame],
     angles: str | None,
     use_predictions: bool,
     notes: list[str],
-) -> dict[Path, Labels]:
+) -> dict[Path, LabelledScan]:
     """For the scans that have any. What is left out or merged is added to `notes`."""
     files = find_labels(scans, folder, use_predictions)
     unlabelled = sorted(set(scans).difference(files.by_scan, files.without_scan))
@@ -49,8 +63,9 @@ def gather_labels(
         "Unedited predictions, which count only with --use-predictions": files.predictions,
     }
     notes += [f"{what}: {_listed(paths)}" for what, paths in omissions.items() if paths]
-    labels = read_label_files(list(files.by_scan.values()), frame.up, angles)
-    classes = _merge_spellings((name for one in labels.values() for name in one.names), notes)
+    frames = {scan: frame_of(scan) for scan in files.by_scan}
+    read = read_label_files({path: frames[scan].up for scan, path in files.by_scan.items()}, angles)
+    classes = _merge_spellings((name for one in read.values() for name in one.labels.names), notes)
     if not classes:
         message = (
             f"no scan in {scans[0].parent} has a box. Each needs a .json or .txt file of the same "
@@ -58,6 +73,6 @@ def gather_labels(
         )
         raise ValueError("\n".join([message, *notes]))
     return {
-        scan: Labels(frame.boxes_in(labels[path].boxes), [classes[n] for n in labels[path].names])
+        scan: LabelledScan(frames[scan], read[path], [classes[n] for n in read[path].labels.names])
         for scan, path in files.by_scan.items()
     }

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from ..io import Labels
+from .custom_labels import LabelledScan
 
 _POINTS_FILE = re.compile(r"\d{4,}_(.+?)(?:_\d+)?\.bin")
 
@@ -66,7 +66,7 @@ class Split(NamedTuple):
         return kept
 
     def assign(
-        self, labelled: Mapping[Path, Labels], out: Path, notes: list[str]
+        self, labelled: Mapping[Path, LabelledScan], out: Path, notes: list[str]
     ) -> dict[str, list[Path]]:
         """Validation takes at least one scan, but never the last that shows a class."""
         kept = self._kept(list(labelled), out, notes) if self.val_share else {}

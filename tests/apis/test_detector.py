@@ -93,15 +93,17 @@ def test_a_large_scan_gives_each_object_once(detector):
     assert len(found.above(0.4).boxes) <= 1.03 * len(boxes)
 
 
-@pytest.mark.parametrize(
-    ("scale", "units", "words"),
-    [(1000, "m", "try --units mm"), (100, "m", "try --units cm"), (1, "mm", "try --units m\\.")],
-)
-def test_wrong_units_are_named(detector, tmp_path, scale, units, words):
-    path = write_cloud(tmp_path / "a.ply", XYZ * scale, RGB)
-    with pytest.raises(ValueError, match=rf"a\.ply: .*units look wrong: {words}"):
-        detector(path, units)
-    assert np.isfinite(detector(path, units, any_size=True).boxes).all()
+@pytest.mark.parametrize(("scale", "units"), [(1000, "mm"), (100, "cm")])
+def test_other_units_are_judged(detector, tmp_path, scale, units):
+    found = detector(path := write_cloud(tmp_path / "a.ply", XYZ * scale, RGB))
+    assert found.preparation.units == units
+    assert_allclose(found.boxes / ([scale] * 6 + [1]), detector(POINTS).boxes, atol=1e-4)
+    assert detector(path, any_size=True).preparation.units == "m"
+
+
+def test_a_refusal_names_the_file(detector, tmp_path):
+    with pytest.raises(ValueError, match=r"a\.ply: .*units look wrong: try --units 3.3"):
+        detector(write_cloud(tmp_path / "a.ply", XYZ * 0.3, RGB))
 
 
 ODD = {

@@ -11,6 +11,7 @@ from mmengine.config import Config
 from scipy.spatial.transform import Rotation
 
 from pointdet_plugin.io import SUFFIXES
+from pointdet_plugin.io.meshes import MESH_SUFFIXES
 from pointdet_plugin.ops import points_in_boxes
 from pointdet_plugin.preparation.custom import create_custom_data
 from pointdet_plugin.structures import box_tensor
@@ -18,6 +19,7 @@ from pointdet_plugin.structures import box_tensor
 from ..scans import PLACES, write_cloud, write_text_labels
 
 METRES = {"m": 1, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
+CLOUD_SUFFIXES = [suffix for suffix in SUFFIXES if suffix not in MESH_SUFFIXES]
 UP = ["z", "y", "x", "-z", "-y", "-x"]
 LABELS = list(product(["json", "txt"], ["degrees", "radians"]))
 # Each kind of label meets both kinds of yaw twice, as the units and the axes go round.
@@ -71,7 +73,7 @@ def write_scan(path, rng, units, up, form, angles, yaws):
 def test_each_target_holds_its_objects_points(tmp_path, case):
     *convention, right_angles = case
     rng = np.random.default_rng(number := CASES.index(case))
-    for n, suffix in enumerate(np.roll(SUFFIXES, -3 * number)[:3]):
+    for n, suffix in enumerate(np.roll(CLOUD_SUFFIXES, -3 * number)[:3]):
         yaws = rng.permutation(4) * np.pi / 2 - np.pi / 2
         yaws[:2] += 0 if right_angles else rng.uniform(-1.5, 1.5, 2)
         write_scan(tmp_path / "scans" / f"{n}{suffix}", rng, *convention, yaws)

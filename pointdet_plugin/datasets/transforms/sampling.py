@@ -4,10 +4,9 @@ import numpy as np
 from mmcv.transforms import BaseTransform
 from mmdet3d.registry import TRANSFORMS
 
-from ...ops import group_by_voxel
+from ...scans.density import surface_area
+from ...scans.model_input import ROOM_VOXEL
 from .selection import Sample, select_points
-
-AREA_VOXEL = 0.25  # metres; each occupied voxel counts as one square of surface
 
 
 @TRANSFORMS.register_module()
@@ -40,7 +39,7 @@ class SeededPointSample(BaseTransform):
     def transform(self, results: Sample) -> Sample:
         points, count = results["points"], self.num_points
         if self.min_density:
-            area = len(group_by_voxel(points.coord, AREA_VOXEL).counts) * AREA_VOXEL**2
+            area = surface_area(points.coord.numpy(), ROOM_VOXEL)
             count = max(count, min(round(area * self.min_density), len(points)))
         # RandomState, because NumPy promises its stream across releases.
         order = np.random.RandomState(self.seed).permutation(len(points))

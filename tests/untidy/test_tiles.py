@@ -3,7 +3,10 @@ import math
 import numpy as np
 import pytest
 
-from pointdet_plugin.datasets.tiling import Surface, tiles, wall_yaw
+from pointdet_plugin.scans.density import Surface
+from pointdet_plugin.scans.levelling import wall_yaw
+from pointdet_plugin.scans.patches import Patches
+from pointdet_plugin.scans.tiles import tiles
 from pointdet_plugin.synthesis import generate_room
 
 
@@ -39,4 +42,4 @@ def test_the_walls_angle(degrees):
     x, y, z = generate_room(1, 6000).points[:, :3].T
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     turned = np.column_stack([x * cos - y * sin, x * sin + y * cos, z])
-    assert math.degrees(wall_yaw(turned, 0.06)) == pytest.approx(degrees, abs=1.01)
+    assert math.degrees(wall_yaw(Patches.of(turned, 0.2))) == pytest.approx(degrees, abs=1.01)

@@ -1,17 +1,12 @@
-"""Brings a scan of any size and density to pieces like a model's training scenes."""
+"""Cuts a scan of any size into pieces like a model's training scenes."""
 
-import math
 from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-import torch
-
-from ..ops import group_by_voxel
 
 POINTS_JUDGED = 200_000
-CROWDED = 3  # times the median; a fuller voxel, as around a scanner, is thinned to that
 SLACK = 0.1  # of the overlap: both tiles claim a box on their border, or each might leave it
 
 
@@ -23,22 +18,6 @@ def bounds(xyz: np.ndarray) -> np.ndarray:
 def floor_centre(xyz: np.ndarray) -> np.ndarray:
     low, high = bounds(xyz)
     return np.array([*(low + high)[:2] / 2, low[2]])
-
-
-class Surface(NamedTuple):
-    area: float
-    order: np.ndarray  # (N,) a seeded shuffle of the points, of which any start is spread evenly
-
-    @classmethod
-    def of(cls, xyz: np.ndarray, voxel_size: float) -> "Surface":
-        """For float32 points near the origin."""
-        # A few points may be astronomically far. The odd voxel size keeps round coordinates, which
-        # formats make, off the voxels' faces.
-        reach = voxel_size * 2**18
-        voxels = group_by_voxel(torch.from_numpy(xyz.clip(-reach, reach)), voxel_size * 1.000123)
-        crowding = (voxels.counts / (CROWDED * voxels.counts.median())).clamp(min=1)
-        ranks = np.random.RandomState(0).random_sample(len(xyz)) * voxels.spread(crowding).numpy()
-        return cls(len(voxels.counts) * voxel_size**2, ranks.argsort())
 
 
 class Tile(NamedTuple):
@@ -75,16 +54,3 @@ def tiles(xyz: np.ndarray, size: float, overlap: float, min_points: int = 1) -> 
             near = np.abs(xyz[rows, :2] - core.mean(0)) <= (step + overlap) / 2
             kept = own | near.all(axis=1)
             yield Tile(rows[kept], own[kept], core, SLACK * overlap)
-
-
-def wall_yaw(xyz: np.ndarray, bin_width: float) -> float:
-    """The walls' angle, within 45 degrees of 0: along it, points pile up in the fewest bins."""
-    xy = xyz[:6000, :2].astype(np.float64)
-    xy = xy[np.abs(xy).max(axis=1) < 1e4 * bin_width]
-    degrees = np.arange(-45, 135)
-    along = np.column_stack([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))]) @ xy.T
-    bins = ((along - along.min(initial=0)) / bin_width).astype(np.int64)
-    piling = np.array([np.square(np.bincount(row)).sum() for row in bins]).reshape(2, 90).sum(0)
-    best = int(degrees[piling.argmax()])
-    is_clear = abs(best) > 3 and piling.max() > 1.2 * np.median(piling)
-    return math.radians(best) if is_clear else 0.0
