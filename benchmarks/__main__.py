@@ -9,7 +9,7 @@ from mmengine.registry import init_default_scope
 
 import pointdet_plugin  # noqa: F401
 
-from . import clouds, commands, device_costs, evaluation, loading, models, search_ops
+from . import clouds, commands, device_costs, evaluation, loading, models, search_ops, untidy_scans
 
 PARTS = {
     "ops": search_ops.by_size,
@@ -21,15 +21,27 @@ PARTS = {
     "loading": loading.run,
     "commands": commands.run,
     "floors": commands.floors,
+    "preparation": untidy_scans.preparation,
+    "untidy-scans": untidy_scans.run,
+    "untidy-training": untidy_scans.training,
 }
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS)[:-2])
 parser.add_argument("--scan", help="a point-cloud file, in metres (default: generated rooms)")
 parser.add_argument("--points", type=int, nargs="+", help="for the ops and the models")
 parser.add_argument("--device", type=torch.device, default="cpu")
 parser.add_argument("--batch", type=int, default=2, help="of 3DETR's training step")
 parser.add_argument("--models", nargs="+", choices=models.MODELS, default=list(models.MODELS))
 parser.add_argument("--checkpoint", help="of the demo, for detect (default: a briefly trained one)")
+parser.add_argument(
+    "--frames",
+    type=Path,
+    nargs="+",
+    default=[],
+    metavar="DIR",
+    help="of .npz files with points, boxes and names, to spoil (default: generated rooms)",
+)
+parser.add_argument("--repeats", type=int, default=2, help="of each spoiled scan")
 parser.add_argument(
     "--official",
     type=Path,
