@@ -29,13 +29,14 @@ ROOMS, SEED = 60, 5
 TRAINING_ROOMS, SEEDS = 150, (0, 1)
 
 
-def _unchanged(scene: Scene, rng: Generator, strength: float) -> Scene:
-    return scene
+def _shuffled(scene: Scene, rng: Generator, strength: float) -> Scene:
+    """Another sample of the same points, which shows the noise."""
+    return scene._replace(points=rng.permutation(scene.points))
 
 
 # Each spoil, and whether two to four scans are stacked first.
 ROWS: dict[str, tuple[Spoil, bool]] = {
-    "Clean": (_unchanged, False),
+    "Clean": (_shuffled, False),
     "Noise under the floor": (spoils.under_floor, False),
     "A glossy floor": (spoils.glossy_floor, False),
     "A landing": (spoils.landing, False),
@@ -43,7 +44,7 @@ ROWS: dict[str, tuple[Spoil, bool]] = {
     "A view through a window": (spoils.window, False),
     "Rows at 0, 0, 0, georeferenced": (spoils.no_returns, False),
     "Tilt": (spoils.tilt, False),
-    "Two to four storeys": (_unchanged, True),
+    "Two to four storeys": (_shuffled, True),
     "All of those": (spoils.untidy, True),
     "Feet": (spoils.feet, False),
     "Inches, cm or mm": (spoils.small_units, False),
@@ -82,13 +83,16 @@ def _scored(detector: Detector, scene: Scene, **options: bool) -> average_precis
     return average_precision.Scene(*map(torch.from_numpy, parts))
 
 
-def _ap25(scenes: list[average_precision.Scene]) -> float:
-    results = average_precision.evaluate(scenes, [0.25])[0.25].values()
-    return float(np.mean([result.average_precision for result in results]))
+def _ap25(scenes: list[average_precision.Scene], by_count: bool = False) -> float:
+    """The mean over classes. Weighted by their boxes, it is far steadier where some are rare."""
+    results = average_precision.evaluate(scenes, [0.25])[0.25]
+    counts = torch.cat([scene.true_labels for scene in scenes]).bincount()[list(results)]
+    values = [result.average_precision for result in results.values()]
+    return float(np.average(values, weights=counts.numpy() if by_count else None))
 
 
 def run(options: Namespace) -> None:
-    """A refused scan is left out on both sides, so that the same scans are compared."""
+    """Against the clean scans with no tidying. A refused scan is left out on both sides."""
     if not options.checkpoint:
         print("\nSpoiled scans need a trained model: give --checkpoint.")
         return
@@ -98,9 +102,7 @@ def run(options: Namespace) -> None:
     scenes = scenes or [spoils.generated((SEED, number)) for number in range(ROOMS)]
     scenes = [one._replace(points=rng.permutation(one.points)) for one in scenes * options.repeats]
     plain = {id(one): _scored(detector, one, as_is=True, any_size=True) for one in scenes}
-    print_header(
-        f"{len(scenes)} scans", "AP25", "% of the clean scans' AP25, as they are", "% refused"
-    )
+    print_header(f"{len(scenes)} scans", "AP25", "% kept", "% kept, by count", "% refused")
     for title, (spoil, is_stacked) in ROWS.items():
         groups = list(_groups(scenes, rng)) if is_stacked else [[one] for one in scenes]
         results, clean = [], []
@@ -112,11 +114,10 @@ def run(options: Namespace) -> None:
             except ValueError as error:
                 if not any(option in str(error) for option in ("--units", "--up", "--any-size")):
                     raise
-        scores = (
-            [f"{_ap25(results):.3f}", f"{100 * _ap25(results) / _ap25(clean):.0f}"]
-            if results
-            else ["", ""]
-        )
+        scores = [""] * 3
+        if results:
+            kept = (_ap25(results, way) / _ap25(clean, way) for way in (False, True))
+            scores = [f"{_ap25(results):.3f}", *(f"{100 * share:.0f}" for share in kept)]
         print_row(title, *scores, f"{100 * (1 - len(results) / len(groups)):.1f}")
 
 
