@@ -19,7 +19,7 @@ UNITS: dict[str | float, float] = {
     "m": 0,
     "mm": 0,
     "cm": 0,
-    "ft": 0.5,
+    "ft": 1,
     "in": 1,
     0.1: 1,
     3.3: 0,
@@ -150,16 +150,19 @@ def _in_likeliest_frame(
     lead = top - next((score for score, frame in ranked if frame == default), -np.inf)
     # Only in a scan that is read too small do a model's scores fall reliably.
     may_be_small = confidence and in_metres(best.units) > in_metres(default.units)
-    if scan and lead < (0 if may_be_small else DOUBT):
+    if scan and lead < (1 if may_be_small else DOUBT):
         return scan
-    better = PreparedScan(cloud, best, expected)
+    better, is_contested = PreparedScan(cloud, best, expected), False
     if scan and confidence:
         own, other = confidence(scan), confidence(better)
         if own > max(CONFIDENT, 1.15 * other) or (lead < DOUBT and 2.5 * own >= other):
             return scan
+        # A ceiling is much like a floor, so turning a scan over needs the model's consent too.
+        is_contested = best.axes[2] @ default.axes[2] < 0 and own > other
     is_clear = top > PLAUSIBLE - CLEAR and all(top - score > CLEAR for score, _ in others)
     is_undeclared = best.units == default.units or not cloud.units
-    if is_clear and lead > CERTAIN and is_undeclared and isinstance(best.units, str):
+    is_certain = is_clear and lead > CERTAIN and not is_contested
+    if is_certain and is_undeclared and isinstance(best.units, str):
         return better
     fault = "The units look wrong" if best.units != default.units else "Another axis seems to be up"
     raise ValueError(
