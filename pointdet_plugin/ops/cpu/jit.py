@@ -29,4 +29,5 @@ def summing_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def inline(function: Callable[..., Any]) -> Callable[..., Any]:
     """A helper that is compiled into the kernels that call it."""
-    return numba.njit(function, forceinline=True, error_model="numpy")
+    # Left unset, fast-math would be that of whichever kernel happened to be compiled first.
+    return numba.njit(function, forceinline=True, error_model="numpy", fastmath=False)
