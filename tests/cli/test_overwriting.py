@@ -88,7 +88,7 @@ def test_an_earlier_releases_results_are_replaced():
 
 def test_a_second_model_replaces_the_results_and_adds_its_classes():
     detect(
-        "scan.npy --out found --formats json --score-thr 0",
+        "scan.npy --out found --formats json --score-thr 0 --any-size",
         untrained(Path("b.pth"), "pointdet_rooms"),
     )
     names = set(read_labels("found/scan.json").names)
@@ -169,13 +169,13 @@ def test_a_round_trip_through_labelcloud(form, out, start):
     "error", [MemoryError(), RuntimeError("DefaultCPUAllocator: can't allocate memory")]
 )
 def test_memory_running_out_is_named_and_the_others_go_on(monkeypatch, capsys, error):
-    call = Detector.__call__
+    call = Detector.run
 
     def fail_once(*_, **__):
-        monkeypatch.setattr(Detector, "__call__", call)
+        monkeypatch.setattr(Detector, "run", call)
         raise error
 
-    monkeypatch.setattr(Detector, "__call__", fail_once)
+    monkeypatch.setattr(Detector, "run", fail_once)
     with pytest.raises(SystemExit, match="1 failed"):
         detect(f"scan.npy {shutil.copy('scan.npy', 'next.npy')} --out out --formats json")
     assert "scan.npy does not fit in memory" in capsys.readouterr().err
