@@ -10,6 +10,7 @@ import numba
 
 _SOURCES = sorted(Path(__file__).parent.parent.rglob("*.py"))
 _DIGEST = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
+_ANY_ORDER = {"reassoc", "contract"}
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
@@ -24,10 +25,14 @@ def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
 
 def summing_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """A kernel that may add in any order, without which its sums would not vectorise."""
-    return kernel(function, fastmath={"reassoc", "contract"})
+    return kernel(function, fastmath=_ANY_ORDER)
 
 
 def inline(function: Callable[..., Any]) -> Callable[..., Any]:
     """A helper that is compiled into the kernels that call it."""
     # Left unset, fast-math would be that of whichever kernel happened to be compiled first.
     return numba.njit(function, forceinline=True, error_model="numpy", fastmath=False)
+
+
+def summing_inline(function: Callable[..., Any]) -> Callable[..., Any]:
+    return numba.njit(function, forceinline=True, error_model="numpy", fastmath=_ANY_ORDER)

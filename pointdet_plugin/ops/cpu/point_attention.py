@@ -7,13 +7,13 @@ from functools import reduce
 
 import numpy as np
 
-from .jit import inline, kernel, summing_kernel
+from .jit import inline, summing_inline, kernel, summing_kernel
 from .threads import over_rows
 
 ZERO = np.float32(0)
 
 
-@inline
+@summing_inline
 def _with_position(rows: np.ndarray, row: int, basis: np.ndarray, at: tuple, c: int) -> np.float32:
     return np.float32(
         rows[row, c] + at[0] * basis[0, c] + at[1] * basis[1, c] + at[2] * basis[2, c]
@@ -105,7 +105,7 @@ def _aggregate(
                 out[point, c] += spread[k, c] * _with_position(values, row, basis, at, c)
 
 
-@inline
+@summing_inline
 def _unplace(
     grad: np.ndarray, row: int, basis: np.ndarray, at: tuple, grad_table: np.ndarray
 ) -> tuple:
