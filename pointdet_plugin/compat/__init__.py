@@ -1,5 +1,6 @@
 """Fixes crashes and wrong results in the OpenMMLab stack, one a file. Nothing else patches it."""
 
+import gc
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
@@ -49,4 +50,10 @@ def import_stack() -> None:
     """
     if find_spec("mmcv") is None:
         raise ModuleNotFoundError(NO_MMCV, name="mmcv")
-    import_module("mmdet3d")
+    was_collecting = gc.isenabled()
+    gc.disable()  # it would search the growing heap of 5,000 modules again and again
+    try:
+        import_module("mmdet3d")
+    finally:
+        if was_collecting:
+            gc.enable()

@@ -38,6 +38,10 @@ class Layout(NamedTuple):
     storeys: list[Storey]  # from the lowest up
 
 
+def _room_sized(metres: np.ndarray, scale: float) -> np.ndarray:
+    return metres if scale == 1 else metres / scale  # a large scan is not copied for nothing
+
+
 def _survey(xyz: np.ndarray) -> tuple[np.ndarray, np.ndarray, Patches]:
     """Which points are no floaters, which of those are enough to judge by, and their patches."""
     voxels = Voxels(xyz, ROOM_VOXEL)
@@ -51,17 +55,17 @@ def _survey(xyz: np.ndarray) -> tuple[np.ndarray, np.ndarray, Patches]:
 
 def whole_layout(metres: np.ndarray, expected: ModelInput) -> Layout:
     """The scan as it is."""
-    patches = _survey(metres / expected.scale)[2]
+    patches = _survey(_room_sized(metres, expected.scale))[2]
     return Layout(np.eye(3), metres, [Storey(np.arange(len(metres)), patches)])
 
 
 def find_layout(metres: np.ndarray, expected: ModelInput) -> Layout:
     """For (N, 3) float32 points near the origin."""
     scale = expected.scale
-    is_kept, is_surveyed, patches = _survey(metres / scale)
+    is_kept, is_surveyed, patches = _survey(_room_sized(metres, scale))
     rotation = rotation_to_z(find_vertical(patches))
     metres, patches = (rotation.astype(np.float32) @ metres.T).T, patches.rotated(rotation)
-    xyz = metres / scale
+    xyz = _room_sized(metres, scale)
 
     rows, has_own_floor = np.flatnonzero(is_kept), np.zeros(len(xyz), bool)
     is_clump, has_own_floor[rows] = find_clumps(xyz[rows])
