@@ -30,6 +30,7 @@ PLAUSIBLE = 0.0  # log-odds, over which no other reading is tried
 DOUBT, CERTAIN = 3.5, 5.5  # the leads over the default that refuse it, and that replace it
 CLEAR = 2.0  # the lead over the runner-up that replacing it needs too
 CONFIDENT = 0.55  # a score with which a model knows the scan, whatever it looks like
+FLAT = 0.05  # a thinner scan holds nothing to judge by
 TOO_HIGH, TOO_WIDE, TOO_SMALL = 12, 200, 1 / 40  # in heights, tiles and tiles
 POINTS_JUDGED, EXCERPT_POINTS, EXCERPT_REACH = 1_000_000, 24_000, 12.0
 
@@ -66,13 +67,13 @@ class _Judge:
 
     @property
     def is_in_degrees(self) -> bool:
-        """On the globe, and over 200 times as high as it is wide."""
+        """On the globe, at most a kilometre wide, and over 200 times as high by its numbers."""
         is_on_globe = (np.abs(np.median(self.few[:, :2], axis=0)) <= 360).all()
-        return bool(is_on_globe and 0 < 200 * self.extent[:2].max() < self.extent[2])
+        return bool(is_on_globe and 0 < 200 * self.extent[:2].max() < min(self.extent[2], 2))
 
     def describe(self, units: str | float) -> str:
         sides = self.extent * in_metres(units)
-        size = " x ".join(f"{side:.2g}" if side < 10 else f"{side:,.0f}" for side in sides)
+        size = " x ".join(f"{side:,.0f}" if 10 <= side < 1e9 else f"{side:.2g}" for side in sides)
         return f"read in {units}, it measures about {size} m"
 
     def _aim_cost(self, frame: Frame) -> float:
@@ -134,7 +135,9 @@ def _in_likeliest_frame(
     if units and not fits:
         warnings.warn(f"Check --units: {judge.describe(units)}.", stacklevel=4)
     scan = PreparedScan(cloud, default, expected) if fits or units else None
-    is_settled = expected.as_is or not expected.is_room_like or (units and (up or not fits))
+    is_flat = judge.extent.min() * in_metres(default.units) < FLAT * expected.scale
+    can_judge = expected.is_room_like and not (expected.as_is or is_flat)
+    is_settled = not can_judge or (units and (up or not fits))
     if scan and (is_settled or plausibility(scan) > PLAUSIBLE):
         return scan
 

@@ -65,6 +65,11 @@ def test_a_model_that_knows_the_scan_keeps_the_default():
     assert frame_or_advice(read_points(saved(0, Frame(up="-z"))), confidence=sure_of_z) == Frame()
 
 
+def test_a_real_depth_cameras_cloud_is_not_taken_for_z_up(real_data):
+    result = frame_or_advice(read_points(real_data / "formats/pcl-data/capture0001.pcd"))
+    assert result == Frame(up="-y") or "try --up=-y." in result
+
+
 def test_degrees_are_named():
     degrees = room(0).points[:, :3] / (75_000, 111_000, 1) + (8.55, 47.37, 410)
     assert "degrees of longitude and latitude" in frame_or_advice(read_points(degrees))
@@ -101,3 +106,9 @@ def test_the_real_room_is_never_misread(real_data, spoil):
         assert result.points_in(scene.matrix[:, 2])[2] == pytest.approx(1, abs=0.07)
     else:
         assert "try --u" in result
+
+
+@pytest.mark.parametrize("sides", [(5, 5, 0), (5, 0, 3), (5, 0, 0)])
+def test_a_flat_cloud_is_not_judged(sides):
+    flat = np.random.default_rng(0).random((5000, 3)) * sides
+    assert frame_or_advice(read_points(flat)) == Frame()
