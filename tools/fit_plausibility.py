@@ -40,7 +40,7 @@ def _whole(rng: Generator) -> np.ndarray:
         room = generate_room((SEED, rng.integers(2**31)), 7000, oriented and count == 1)
         xyz = room.points[has_walls | (room.point_labels != WALL), :3].astype(float)
         parts.append((xyz - xyz.min(0) * (1, 1, 0)) * (1 - 2 * place))
-    xyz = np.concatenate(parts)
+    xyz = np.concatenate(parts) * (*rng.uniform(1, 1.5, 2), 1)  # real rooms are often wider
     if has_walls and rng.random() < 0.5:
         top, (low, high) = rng.choice([2.5, 2.8, rng.uniform(2.4, 6)]), (xyz.min(0), xyz.max(0))
         shell = rng.uniform((*low[:2], 1.8), (*high[:2], top), (round(len(xyz) * top / 5), 3))
@@ -69,7 +69,7 @@ def examples(count: int) -> np.ndarray:
     """(count, readings, FEATURE_COUNT)."""
     rng, rows = np.random.default_rng(SEED), []
     for number in trange(count, unit="scene"):
-        cloud = read_points(_view(rng) if number % 3 else _whole(rng))
+        cloud = read_points(_view(rng) if number % 5 > 1 else _whole(rng))
         rows.append([features(PreparedScan(cloud, one, ModelInput())) for one in _readings(rng)])
     return np.array(rows, np.float32)
 

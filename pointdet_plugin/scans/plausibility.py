@@ -25,9 +25,9 @@ HEIGHTS = (
 )  # part the floor, seats, tables and what is higher
 FRACTIONS = (0.08, 0.3, 0.55, 0.8, 0.92)  # of the storey's own height
 REACH = 6.0  # from the middle; a wider floor is judged by that part
-COLUMN = 0.15
+COLUMN, SECTORS = 0.15, 16
 POINTS_JUDGED = 5000
-FEATURE_COUNT = 2 * (len(HEIGHTS) + 1) + 5 * (len(FRACTIONS) + 1) + 8
+FEATURE_COUNT = 2 * (len(HEIGHTS) + 1) + 5 * (len(FRACTIONS) + 1) + 10
 
 
 def _shares(
@@ -50,6 +50,17 @@ def _column_features(plan: np.ndarray, fractions: np.ndarray) -> tuple[list[np.n
     return [*shares, np.sqrt(filled.mean(axis=1))], len(keys) * COLUMN**2
 
 
+def _enclosure(offsets: np.ndarray, fractions: np.ndarray) -> list[float]:
+    """The shares of the directions from the middle that end at something high, and very high."""
+    turns = np.arctan2(offsets[:, 1], offsets[:, 0]) / (2 * np.pi)
+    sectors, distances = (SECTORS * (turns + 1)).astype(np.intp) % SECTORS, np.hypot(*offsets.T)
+    reach, tops = np.zeros((2, SECTORS), np.float32)
+    np.maximum.at(reach, sectors, distances)
+    is_outer = distances > 0.75 * reach[sectors]
+    np.maximum.at(tops, sectors[is_outer], fractions[is_outer])
+    return [2 * np.mean(tops > least) ** 3 for least in (0.45, 0.7)]
+
+
 def _storey_features(metres: np.ndarray, storey: Storey, scale: float) -> np.ndarray:
     plan = metres[storey.rows[:: len(storey.rows) // 500 + 1], :2] / scale
     middle = plan[np.abs(plan - np.median(plan, axis=0)).sum(axis=1).argmin()]
@@ -62,12 +73,14 @@ def _storey_features(metres: np.ndarray, storey: Storey, scale: float) -> np.nda
     (narrow, wide), height = np.sort(high[:2] - low[:2]) + 0.05, high[2] - low[2] + 0.05
     kinds, area = (patches.level(), patches.upright()), patches.areas.sum() + 0.05
     surfaces = [_shares(one.heights - low[2], HEIGHTS, area, one.areas) for one in kinds]
-    columns, covered = _column_features(xyz[:, :2], (xyz[:, 2] - low[2]) / height)
+    fractions = (xyz[:, 2] - low[2]) / height
+    columns, covered = _column_features(xyz[:, :2], fractions)
+    enclosure = _enclosure(xyz[:, :2] - (low + high)[:2] / 2, fractions)
     sizes = np.log([height / 2, narrow / 3, wide / 3]).clip(-3, 3)
     densities = [(one.counts.sum() + 10) / (one.areas.sum() + 0.02) for one in kinds]
     others = [*(one.areas.sum() / area for one in kinds), min(1.5, area / covered), sizes[0] ** 2]
     foreshortening = np.log(densities[0] / densities[1]).clip(-1, 1)
-    return np.concatenate([*surfaces, *columns, sizes, others, [foreshortening]])
+    return np.concatenate([*surfaces, *columns, sizes, others, enclosure, [foreshortening]])
 
 
 def features(scan: PreparedScan) -> np.ndarray:

@@ -168,9 +168,11 @@ def _in_likeliest_frame(
     if is_certain and is_undeclared and isinstance(best.units, str):
         return better
     fault = "The units look wrong" if best.units != default.units else "Another axis seems to be up"
+    close = [frame for score, frame in ranked[:2] if top - score < CLEAR and frame != default]
+    advice = " or ".join(_options(frame, default) for frame in close)
     raise ValueError(
-        f"{judge.describe(default.units)}. {fault}: try {_options(best, default)}. If it is right "
-        f"as it is, add {_options(default, best)}"
+        f"{judge.describe(default.units)}. {fault}: try {advice}. If it is right as it is, add "
+        f"{_options(default, best)}"
     )
 
 

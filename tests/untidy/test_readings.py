@@ -1,5 +1,7 @@
 """Units and up axes that nobody stated, and scans with too few points."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -30,9 +32,11 @@ FRAMES += [*(Frame(up=up) for up in UP_AXES), Frame("mm", "y"), Frame("ft", "-z"
 @pytest.mark.parametrize("frame", FRAMES, ids=str)
 def test_a_room_is_read_rightly_or_refused_with_the_right_options(frame):
     options = [f"--units {frame.units}"] * (frame.units != "m")
-    advice = " ".join(["try", *options, *[f"--up={frame.up}"] * (frame.up != "z")]) + "."
+    advice = " ".join(["try", *options, *[f"--up={frame.up}"] * (frame.up != "z")])
     results = [frame_or_advice(read_points(saved(seed, frame))) for seed in range(3)]
-    assert all(result == frame or advice in str(result) for result in results)
+    assert all(
+        result == frame or re.search(f"{advice}(\\.| or)", str(result)) for result in results
+    )
     assert frame in results or "x" in frame.up  # which is rare, and so needs more evidence
 
 
