@@ -19,7 +19,7 @@ UNITS: dict[str | float, float] = {
     "m": 0,
     "mm": 0,
     "cm": 0,
-    "ft": 1,
+    "ft": 0,
     "in": 1,
     0.1: 1,
     3.3: 0,
