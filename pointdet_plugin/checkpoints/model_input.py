@@ -71,8 +71,10 @@ def derive_model_input(config: Any) -> ModelInput:
     if max(columns) >= 6:
         raise ValueError("its model takes more than xyz and colour")
     counts = [step["num_points"] for kind, step in steps if kind in SAMPLERS]
+    count = counts[-1] if counts else dataset.get("num_points")
+    evens_density = (config["model"].get("backbone") or {}).get("input_voxel_size")
     derived = _scenes_of(dataset)._replace(
-        num_points=counts[-1] if counts else dataset.get("num_points"),
+        num_points=None if evens_density else count,
         columns=columns,
         shift_height=loader.get("shift_height", False),
         use_color=loader.get("use_color", False),

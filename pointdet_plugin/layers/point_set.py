@@ -8,7 +8,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..ops import farthest_point_sample
+from ..ops import farthest_point_sample, gather_points
+from ..ops.transfers import constant
+from ..ops.voxels import voxel_means
 
 MIN_EXTENT = 0.1  # metres, so that a flat scene divides by no zero
 
@@ -58,6 +60,34 @@ class PointSet(NamedTuple):
         spans = zip(self.offsets, counts, strict=False)
         rows = torch.cat([torch.arange(start, start + count) for start, count in spans])
         return rows.to(self.xyz.device, non_blocking=True)
+
+    def voxel_means(self, size: float) -> "PointSet":
+        """Of packed points. Each mean takes the lowest index of its voxel."""
+        assert self.offsets is not None
+        xyz, features, members, offsets = voxel_means(self.xyz, self.features, self.offsets, size)
+        indices = self.indices.new_empty(len(xyz))
+        indices.scatter_reduce_(0, members, self.indices, "amin", include_self=False)
+        return PointSet(xyz, features, indices, offsets)
+
+    def scenes(self) -> list["PointSet"]:
+        """Packed points, as dense batches of one."""
+        parts = (part[None].split(self.sizes, dim=1) for part in self[:3])
+        return [PointSet(*scene) for scene in zip(*parts, strict=True)]
+
+    def padded(self) -> "PointSet":
+        """As a dense batch, by `padded_rows`."""
+        if self.offsets is None:
+            return self
+        rows = self.padded_rows()
+        return PointSet(
+            gather_points(self.xyz, rows), gather_points(self.features, rows), self.indices[rows]
+        )
+
+    def padded_rows(self) -> Tensor:
+        """(B, M) rows of packed points. A scene with fewer than the largest repeats its own."""
+        assert self.offsets is not None
+        starts, sizes = (constant(one, self.indices) for one in (self.offsets[:-1], self.sizes))
+        return starts[:, None] + torch.arange(max(self.sizes), device=sizes.device) % sizes[:, None]
 
     def scene_means(self) -> Tensor:
         """(B, C) features."""

@@ -21,7 +21,8 @@ MIN_POINTS = 2  # BatchNorm cannot train on one
 class TransitionDown(nn.Module):
     """Keeps `num_points`, or one point in `stride`, by FPS, and max-pools their neighbours.
 
-    With neither, it keeps every point and only changes the width.
+    With `voxel_size` it pools around the mean of each voxel instead, which needs no serial loop and
+    no order of the points. With none of the three, it keeps every point and only changes the width.
 
     Args:
         unit: The length that displacements are measured in.
@@ -37,25 +38,35 @@ class TransitionDown(nn.Module):
         num_points: int | None = None,
         unit: float = 1.0,
         pool_first: bool = False,
+        voxel_size: float | None = None,
     ) -> None:
         super().__init__()
+        self.voxel_size = voxel_size
         self.unit = unit
         self.pool_first = pool_first
         self.num_neighbours = num_neighbours
         self.stride = stride
         self.num_points = num_points
-        self.samples = num_points is not None or stride > 1
+        self.samples = num_points is not None or stride > 1 or voxel_size is not None
         self.mlp = MLP([in_channels + 3 * self.samples, out_channels])
 
     def forward(self, points: PointSet) -> PointSet:
         if not self.samples:
             return points._replace(features=self.mlp(points.features))
+        if self.voxel_size is None:
+            centres = self._farthest(points)
+        else:
+            centres = points._replace(features=points.features[:, :0]).voxel_means(self.voxel_size)
+        near = Neighbourhood.search(points, centres, self.num_neighbours)
+        if self.voxel_size is not None:  # stock heads take a mean's targets from this point
+            centres = centres._replace(indices=points.indices[near.indices[:, 0]])
+        return centres._replace(features=self.pool(points.features, near))
+
+    def _farthest(self, points: PointSet) -> PointSet:
         counts = [self.num_points or max(size // self.stride, MIN_POINTS) for size in points.sizes]
         picks = points.farthest(counts)
         xyz, offsets = points.xyz[picks], tuple(accumulate(counts, initial=0))
-        centres = PointSet(xyz, points.features[:0], points.indices[picks], offsets, xyz)
-        near = Neighbourhood.search(points, centres, self.num_neighbours)
-        return centres._replace(features=self.pool(points.features, near))
+        return PointSet(xyz, points.features[:0], points.indices[picks], offsets, xyz)
 
     def pool(self, features: Tensor, near: Neighbourhood) -> Tensor:
         """(M, out_channels), from the finer points' features."""

@@ -15,6 +15,7 @@ class SetDetector3D(VoteNet):
 
     def extract_feat(self, batch_inputs_dict: dict[str, list[Tensor]]) -> Any:
         batch = stack_if_equal(batch_inputs_dict["points"])
-        check_dense(batch)
+        if not getattr(self.bbox_head, "takes_unequal_scenes", False):
+            check_dense(batch)
         features = self.backbone(batch)
         return self.neck(features) if self.with_neck else features

@@ -22,6 +22,8 @@ POINT_TRANSFORMER = {
 BACKBONES = {
     "PTv1": POINT_TRANSFORMER | {"fp_channels": ((WIDTH,), (WIDTH,))},
     "PTv1, no decoder": POINT_TRANSFORMER | {"fp_channels": ()},
+    "PTv1 on voxels": POINT_TRANSFORMER
+    | {"fp_channels": ((WIDTH,),), "voxel_sizes": (0.3, 0.6, 1.2), "input_voxel_size": 0.1},
     "3DETR": {
         "type": "ThreeDETREncoder",
         "pre_encoder": {"num_points": 128, "radius": 1, "num_neighbours": 8, "channels": [WIDTH]},

@@ -19,7 +19,7 @@ from ...layers import (
 )
 from ...layers.recompute import recomputed
 from ...layers.renorm import use_renorm
-from .outputs import BackboneOutputs, as_batch, check_input, to_outputs
+from .outputs import BackboneOutputs, check_input, to_outputs
 
 # In `unit`s. A block's points are sparser than the input's, and its features count for more.
 BLOCK_UNIT = 6
@@ -56,6 +56,10 @@ class PointTransformerV1(BaseModule):
             spacing of the input points learns fastest.
         pooling_stages: So many stages, from the first, max-pool where the others attend.
         renorm: Use batch renormalisation, which unlike BatchNorm trains well at batch size 1.
+        voxel_sizes: Each stage keeps the mean of each voxel of this size. This replaces `strides`,
+            and with them FPS. Levels then differ in size from scene to scene.
+        input_voxel_size: Average the input over such voxels first, so that a denser scan changes
+            little and costs little more.
     """
 
     def __init__(
@@ -76,13 +80,20 @@ class PointTransformerV1(BaseModule):
         unit: float = 1.0,
         pooling_stages: int = 0,
         renorm: bool = False,
+        voxel_sizes: Sequence[float] | None = None,
+        input_voxel_size: float | None = None,
     ) -> None:
         super().__init__(init_cfg)
-        sampling = ("strides", strides) if num_points is None else ("num_points", num_points)
+        # The argument that sets the levels, its values, and its name in `TransitionDown`.
+        sampling: tuple[str, Sequence[Any], str] = "strides", strides, "stride"
+        if num_points is not None:
+            sampling = "num_points", num_points, "num_points"
+        if voxel_sizes is not None:
+            sampling = "voxel_sizes", voxel_sizes, "voxel_size"
         for name, values in (
             ("num_blocks", num_blocks),
             ("num_neighbours", num_neighbours),
-            sampling,
+            sampling[:2],
         ):
             if len(values) != len(channels):
                 raise ValueError(f"{name} needs one value for each of {len(channels)} stages")
@@ -95,6 +106,7 @@ class PointTransformerV1(BaseModule):
         self.frozen_stages = frozen_stages
         self.with_cp = with_cp
         self.use_xyz = use_xyz
+        self.input_voxel_size = input_voxel_size
 
         def blocks(depth: int, width: int, count: int) -> Iterator[nn.Module]:
             for _ in range(count):
@@ -105,8 +117,10 @@ class PointTransformerV1(BaseModule):
 
         encoder, width = [], in_channels if use_xyz else in_channels - 3
         for depth, (out_width, k) in enumerate(zip(channels, num_neighbours, strict=True)):
-            stride, count = (strides[depth], None) if num_points is None else (1, num_points[depth])
-            down = TransitionDown(width, out_width, k, stride, count, unit, depth < pooling_stages)
+            step = {sampling[2]: sampling[1][depth]}
+            down = TransitionDown(
+                width, out_width, k, unit=unit, pool_first=depth < pooling_stages, **step
+            )
             encoder.append(Stage(down, blocks(depth, out_width, num_blocks[depth])))
             width = out_width
         decoder = []
@@ -134,6 +148,8 @@ class PointTransformerV1(BaseModule):
         current = PointSet.pack([scene.float() for scene in points])
         inputs = current._replace(features=current.features[:, 3:])
         current = current if self.use_xyz else inputs
+        if self.input_voxel_size:
+            current = current.voxel_means(self.input_voxel_size)
 
         down, neighbourhoods = [], []
         for stage, k in zip(self.encoder, self.num_neighbours, strict=True):
@@ -147,12 +163,10 @@ class PointTransformerV1(BaseModule):
             merged = stage.transition(skip, *up[-1:])  # the first has no coarser level
             up.append(self._attend(stage, merged, near))
 
-        if self.encoder[0].transition.samples:
+        if self.encoder[0].transition.samples or self.input_voxel_size:
             down.insert(0, inputs)
         up = up or down[-1:]
-        if isinstance(points, Tensor):
-            down, up = ([as_batch(level, len(points)) for level in path] for path in (down, up))
-        return to_outputs(down, up)
+        return to_outputs(down, up, dense=isinstance(points, Tensor))
 
     def _attend(self, stage: Stage, points: PointSet, neighbourhood: Neighbourhood) -> PointSet:
         features = points.features

@@ -10,7 +10,7 @@ from mmengine.model import BaseModule
 from mmengine.structures import InstanceData
 from torch import Tensor, nn
 
-from ...layers import MLP, SceneBounds
+from ...layers import MLP, PointSet, SceneBounds
 from ...layers.renorm import use_renorm
 from ...layers.roles import mark_as_outputs
 from ...ops import gather_points
@@ -25,6 +25,7 @@ from .queries import Candidates, QuerySelector
 Config = dict[str, Any]
 
 START_LOGIT = -4.0  # nearly every point is background
+PAD_LOGIT, PAD_DISTANCE = -50.0, 1e4  # so that padding is neither matched, attended to nor kept
 
 
 class Estimate(NamedTuple):
@@ -64,6 +65,8 @@ class PointDetHead(BaseModule):
         train_cfg: Holds `proposal_assigner` and `assigner`. Without it, the head only predicts.
         test_cfg: The post-processing: arguments of `VotingNMS`, or another `type`.
     """
+
+    takes_unequal_scenes = True
 
     def __init__(
         self,
@@ -110,18 +113,36 @@ class PointDetHead(BaseModule):
 
     def forward(self, feats: BackboneOutputs) -> tuple[BoxPredictions, BoxPredictions]:
         """Every point's proposal, and the queries' predictions after each layer."""
-        memory = final_points(feats)
-        memory = memory._replace(features=self.projection(memory.features))
-        bounds = SceneBounds.around(memory.xyz)
-        logits, outputs = self.proposal_branches(memory.features)
-        proposals = Estimate(logits + START_LOGIT, outputs, self.priors(memory.xyz))
+        return self._run(final_points(feats))
 
-        xyz, features, picks = self.queries(
-            Candidates(memory, memory.features, bounds, proposals.logits)
+    def _propose(self, points: PointSet) -> tuple[Candidates, Tensor, Tensor]:
+        """As a dense batch: the points, their boxes' outputs, and places with any padding afar."""
+        points = points._replace(features=self.projection(points.features))
+        logits, outputs = self.proposal_branches(points.features)
+        logits, places = logits + START_LOGIT, points.xyz
+        if points.offsets is not None:
+            rows = points.padded_rows()
+            is_padding = (rows - rows[:, :1] != torch.arange(rows.shape[1], device=rows.device))[
+                ..., None
+            ]
+            points, outputs = points.padded(), gather_points(outputs, rows)
+            logits = gather_points(logits, rows).masked_fill(is_padding, PAD_LOGIT)
+            places = points.xyz + PAD_DISTANCE * is_padding
+        return (
+            Candidates(points, points.features, SceneBounds.around(points.xyz), logits),
+            outputs,
+            places,
         )
+
+    def _run(self, points: PointSet) -> tuple[BoxPredictions, BoxPredictions]:
+        candidates, outputs, places = self._propose(points)
+        memory, bounds = candidates.points._replace(xyz=places), candidates.bounds
+        assert candidates.logits is not None
+        proposals = Estimate(candidates.logits, outputs, self.priors(places))
+
+        _, features, picks = self.queries(candidates)
         assert picks is not None
-        logits, outputs = gather_points(proposals.logits, picks), gather_points(outputs, picks)
-        estimates = [Estimate(logits, outputs, self.priors(xyz))]
+        estimates = [Estimate(*(gather_points(part, picks) for part in proposals))]
         for layer, branches in zip(self.layers, self.branches, strict=True):
             # Each layer answers for its own change alone.
             logits, outputs, priors = (part.detach() for part in estimates[-1])
@@ -155,7 +176,14 @@ class PointDetHead(BaseModule):
     def predict(
         self, points: Sequence[Tensor], feats: BackboneOutputs, samples: Sequence[Det3DDataSample]
     ) -> list[InstanceData]:
-        _, refined = self(feats)
+        final = final_points(feats)
+        if final.offsets is None:
+            return self._detect(points, self(feats)[1])
+        # One by one, because the number of a scene's queries follows its size.
+        scenes = zip(points, final.scenes(), strict=True)
+        return [self._detect([xyz], self._run(scene)[1])[0] for xyz, scene in scenes]
+
+    def _detect(self, points: Sequence[Tensor], refined: BoxPredictions) -> list[InstanceData]:
         boxes, scores = refined.boxes[-1], refined.logits[-1].sigmoid()
         return detect_in_batch(
             self.post_processing, points, boxes, scores, scores.amax(-1), self.bbox_coder.oriented

@@ -88,7 +88,7 @@ class ThreeDETRHead(BaseModule):
 
     def memory(self, feats: BackboneOutputs) -> PointSet:
         """The points that the queries attend to."""
-        points = final_points(feats)
+        points = final_points(feats).padded()
         return points._replace(features=self.projection(points.features))
 
     def forward(self, feats: BackboneOutputs, last_layer_only: bool = False) -> BoxPredictions:

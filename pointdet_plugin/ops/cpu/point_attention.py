@@ -7,7 +7,7 @@ from functools import reduce
 
 import numpy as np
 
-from .jit import inline, summing_inline, kernel, summing_kernel
+from .jit import inline, kernel, summing_inline, summing_kernel
 from .threads import over_rows
 
 ZERO = np.float32(0)
