@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 from pointdet_plugin import Detector, ops
 from pointdet_plugin.checkpoints import read_checkpoint
 from pointdet_plugin.cli import main
+from pointdet_plugin.io import read_points
 from pointdet_plugin.synthesis import generate_room
 
 from ..helpers import (
@@ -90,16 +91,19 @@ def score_and_detect(config, checkpoint, out, options, scan):
 
 
 @torch.no_grad()
-def settle_statistics(config, checkpoint):
-    """Fit a detector's running statistics to the first test scan, and leave its weights alone.
+def settle_statistics(config, checkpoint, scan):
+    """Fit a detector's running statistics to the scan, as `test` and as `detect` prepare it.
 
     Two steps estimate them badly. PointDet's features then grow a thousandfold with depth, and its
     boxes land outside the scan. 3DETR's scores nearly tie, so that rounding decides its AP.
     """
     model, stored = MODELS.build(config.model), torch.load(checkpoint, weights_only=False)
     model.load_state_dict(stored["state_dict"])
-    points = DATASETS.build(config.test_dataloader.dataset)[0]["inputs"]["points"]
-    for _ in range(30):  # each order gives FPS other picks
+    tested = DATASETS.build(config.test_dataloader.dataset)[0]["inputs"]["points"]
+    detector = Detector(checkpoint)
+    piece = next(detector.prepare(read_points(scan)).pieces())
+    (detected,) = detector.pipeline(piece.points)["inputs"]["points"]
+    for points in [tested, detected] * 15:  # each order gives FPS other picks
         model.bbox_head(model.extract_feat({"points": [points[torch.randperm(len(points))]]}))
     torch.save(stored | {"state_dict": model.state_dict()}, checkpoint)
 
@@ -109,7 +113,7 @@ def assert_agrees_with_the_cpu(on_device, config, options, folder, scan=None, se
         losses = train_and_resume(config, folder / "there", options)
     checkpoint = folder / "there" / "epoch_2.pth"
     if settle:
-        settle_statistics(load_config(config, options), checkpoint)
+        settle_statistics(load_config(config, options), checkpoint, scan)
     with on_device():
         scores = score_and_detect(config, checkpoint, folder / "tested there", options, scan)
     expected = train_and_resume(config, folder / "here", options)
