@@ -16,7 +16,7 @@ from pointdet_plugin.synthesis.generator import POINT_CLASSES
 
 SCENES, SEED = 1500, 11
 HIDDEN, STEPS = 64, 1500
-FLOOR, WALL = POINT_CLASSES.index("floor"), POINT_CLASSES.index("wall")
+WALL = POINT_CLASSES.index("wall")
 
 
 def _view(rng: Generator) -> np.ndarray:

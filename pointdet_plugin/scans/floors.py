@@ -9,7 +9,7 @@ from .levels import HALF_THICKNESS, Level, Profile, find_levels
 from .patches import Patches
 from .placement import FAR
 from .strays import MAX_SHARE
-from .voxels import Voxels
+from .voxels import Voxels, plan_cells
 
 MAX_STEP = 0.65  # between parts of one floor; a table is higher
 MIN_SUNKEN, MIN_RAISED = 3.0, 6.0  # square metres of such a part. Less is a landing, or a bed
@@ -130,7 +130,7 @@ def _floor_patches(points: Profile, patches: Patches, main: Level) -> Patches:
     sheets = voxels.components()[voxels.of_point]
     areas = np.bincount(sheets, level.areas)[sheets]
     is_main = np.abs(rises) < HALF_THICKNESS
-    cells = np.floor(level.centres[:, :2] / 0.25) @ (2**24, 1)
+    cells = plan_cells(level.centres, 0.25)
     overlaps = np.bincount(sheets, level.areas * np.isin(cells, cells[is_main]))[sheets]
     is_beside = (areas > np.where(rises < 0, MIN_SUNKEN, MIN_RAISED)) & (overlaps < 0.2 * areas)
     for sheet in np.unique(sheets[is_beside & (rises < -2 * HALF_THICKNESS)]):

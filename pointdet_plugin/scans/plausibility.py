@@ -12,17 +12,11 @@ import numpy as np
 
 from .layout import Storey
 from .prepared import PreparedScan
+from .tiles import central_point
+from .voxels import plan_cells
 
 WEIGHTS = Path(__file__).with_suffix(".npz")
-HEIGHTS = (
-    0.12,
-    0.33,
-    0.62,
-    1.05,
-    1.5,
-    2.1,
-    3.2,
-)  # part the floor, seats, tables and what is higher
+HEIGHTS = (0.12, 0.33, 0.62, 1.05, 1.5, 2.1, 3.2)  # part the floor, seats, tables and so on
 FRACTIONS = (0.08, 0.3, 0.55, 0.8, 0.92)  # of the storey's own height
 REACH = 6.0  # from the middle; a wider floor is judged by that part
 COLUMN, SECTORS = 0.15, 16
@@ -38,7 +32,7 @@ def _shares(
 
 def _column_features(plan: np.ndarray, fractions: np.ndarray) -> tuple[list[np.ndarray], float]:
     """Where upright columns of points begin, end and are filled, and the area that they cover."""
-    keys, columns = np.unique(np.floor(plan / COLUMN) @ (2**20, 1), return_inverse=True)
+    keys, columns = np.unique(plan_cells(plan, COLUMN), return_inverse=True)
     lows, highs = np.full((2, len(keys)), [[np.inf], [-np.inf]], np.float32)
     np.minimum.at(lows, columns, fractions)
     np.maximum.at(highs, columns, fractions)
@@ -63,7 +57,7 @@ def _enclosure(offsets: np.ndarray, fractions: np.ndarray) -> list[float]:
 
 def _storey_features(metres: np.ndarray, storey: Storey, scale: float) -> np.ndarray:
     plan = metres[storey.rows[:: len(storey.rows) // 500 + 1], :2] / scale
-    middle = plan[np.abs(plan - np.median(plan, axis=0)).sum(axis=1).argmin()]
+    middle = central_point(plan)
     rows = storey.rows[np.abs(metres[storey.rows, 0] / scale - middle[0]) < REACH]
     rows = rows[np.abs(metres[rows, 1] / scale - middle[1]) < REACH]
     xyz = metres[rows[:: len(rows) // POINTS_JUDGED + 1]] / scale

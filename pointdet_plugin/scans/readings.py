@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -12,6 +13,7 @@ from .density import check_count, check_density
 from .model_input import ModelInput
 from .plausibility import plausibility
 from .prepared import PreparedScan, with_returns
+from .tiles import central_point
 
 # How much rarer each is than the default, as log-odds. A number is a scale that no unit has, as
 # from a single camera. It is only ever suggested, since it is known too roughly to be applied.
@@ -76,20 +78,24 @@ class _Judge:
         size = " x ".join(f"{side:,.0f}" if 10 <= side < 1e9 else f"{side:.2g}" for side in sides)
         return f"read in {units}, it measures about {size} m"
 
-    def _aim_cost(self, frame: Frame) -> float:
-        """A cloud that fills a camera's view from the origin is seldom aimed up or down."""
+    @cached_property
+    def _aim(self) -> np.ndarray:
+        """Where a camera at the origin pointed, if the cloud fills such a view, or else zeros."""
         rays = self.few / np.linalg.norm(self.few, axis=1, keepdims=True).clip(min=1e-30)
         aim = np.median(rays, axis=0)
         aim /= max(np.linalg.norm(aim), 1e-30)
-        if not 0.6 < np.percentile(rays @ aim, 15) < 0.96:  # 53 and 16 degrees from its axis
-            return 0.0
+        is_view = 0.6 < np.percentile(rays @ aim, 15) < 0.96  # 53 and 16 degrees from its axis
+        return aim * is_view
+
+    def _aim_cost(self, frame: Frame) -> float:
+        """A camera is seldom aimed up or down."""
         return float(
-            np.interp(aim @ frame.axes[2], (-0.9, -0.7, 0.05, 0.2, 0.9), (2.5, 0, 0, 1, 2.5))
+            np.interp(self._aim @ frame.axes[2], (-0.9, -0.7, 0.05, 0.2, 0.9), (2.5, 0, 0, 1, 2.5))
         )
 
     def _excerpt(self, units: str | float) -> PointCloud:
         """A few rooms' worth of points from around the middle."""
-        middle = self.few[np.abs(self.few - np.median(self.few, axis=0)).sum(axis=1).argmin()]
+        middle = central_point(self.few)
         reach = EXCERPT_REACH * self.expected.scale / in_metres(units)
         rows = np.flatnonzero((np.abs(self.xyz - middle) < reach).all(axis=1))
         rows = np.random.default_rng(0).permutation(rows)[:EXCERPT_POINTS]

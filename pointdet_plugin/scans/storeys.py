@@ -4,6 +4,7 @@ import numpy as np
 
 from .levels import HALF_THICKNESS, Level, Profile, find_levels
 from .patches import Patches
+from .voxels import plan_cells
 
 MIN_SHARE = 0.1  # of the points of the storey below
 MIN_RISE = 0.6  # of what a storey holds; a ceiling with its lamps is thinner
@@ -13,8 +14,7 @@ CELL = 0.5
 
 
 def _footprint(patches: Patches) -> float:
-    cells = np.floor(patches.centres[:, :2] / CELL) @ (2**24, 1)
-    return len(np.unique(cells)) * CELL**2
+    return len(np.unique(plan_cells(patches.centres, CELL))) * CELL**2
 
 
 def _is_floor(level: Level, patches: Patches, points: Profile, pitch: float) -> bool:

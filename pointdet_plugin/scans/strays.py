@@ -17,7 +17,7 @@ BEHIND, FAR_BEHIND = 0.4, 1.2  # a recess is shallower than the second
 
 
 def usual_count(counts: np.ndarray, weights: np.ndarray) -> float:
-    """The lower quartile, which neither strays nor the crowd around a scanner can move far."""
+    """The 30th percentile, which neither strays nor the crowd around a scanner can move far."""
     order = counts.argsort()
     sums = weights[order].cumsum()
     return float(counts[order[sums.searchsorted(0.3 * sums[-1])]])

@@ -20,6 +20,11 @@ def floor_centre(xyz: np.ndarray) -> np.ndarray:
     return np.array([*(low + high)[:2] / 2, low[2]])
 
 
+def central_point(points: np.ndarray) -> np.ndarray:
+    """The one nearest their median, which itself may lie in empty space."""
+    return points[np.abs(points - np.median(points, axis=0)).sum(axis=1).argmin()]
+
+
 class Tile(NamedTuple):
     rows: np.ndarray  # its points, in their first order
     own: np.ndarray  # for each of those, whether it lies in the core

@@ -49,6 +49,11 @@ class Voxels:
         return connected_components(links, directed=False)[1]
 
 
+def plan_cells(xyz: np.ndarray, size: float) -> np.ndarray:
+    """(N,) a key that the points over one square of the floor plan share."""
+    return np.floor(xyz[:, :2] / size) @ (2**24, 1)
+
+
 def moments(xyz: np.ndarray, groups: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The (G, 3) means and (G, 3, 3) covariances of groups of points."""
     axes = xyz.T.astype(np.float64, order="C")

@@ -1,17 +1,15 @@
 """What is drawn over a scan, and in which colours."""
 
 from collections.abc import Sequence
-from itertools import combinations, product
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
-from ..ops.boxes import rotate_z
+from ..scans.placement import box_corners, rotation_z
 
-CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 EDGES = [(a, b) for a, b in combinations(range(8), 2) if (a ^ b).bit_count() == 1]
 # tab20's strong colours, then its pale ones.
 PALETTE = colormaps["tab20"]([*range(0, 20, 2), *range(1, 20, 2)])[:, :3]
@@ -62,5 +60,5 @@ def hex_colors(class_count: int) -> list[str]:
 
 def box_edges(boxes: np.ndarray) -> np.ndarray:
     """(K, 12, 2, 3): both ends of each edge."""
-    centre, size, yaw = torch.from_numpy(boxes.astype(float))[:, None].split((3, 3, 1), dim=-1)
-    return (centre + rotate_z(torch.from_numpy(CORNERS) * size, yaw)).numpy()[:, EDGES]
+    boxes = boxes.astype(float)
+    return box_corners(boxes, rotation_z(boxes[:, 6]))[:, EDGES]
